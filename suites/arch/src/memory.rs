@@ -1,0 +1,43 @@
+//! Pages and caches.
+
+use std::io;
+use std::sync::OnceLock;
+
+use crate::{isa, os};
+
+/// The size of a page in bytes, as the running kernel has it. One AArch64 binary may see 4, 16 or 64 KiB.
+pub fn page_size() -> usize {
+    os::auxv(libc::AT_PAGESZ)
+}
+
+/// The size in bytes of a line of the level 1 data cache, or 64 if neither the CPU nor the kernel says.
+pub fn cache_line_size() -> usize {
+    static SIZE: OnceLock<usize> = OnceLock::new();
+    let plausible = |size: &usize| size.is_power_of_two() && *size >= 16;
+    *SIZE.get_or_init(|| {
+        isa::cache_line_size().filter(plausible).or_else(|| os::cache_line_size().filter(plausible)).unwrap_or(64)
+    })
+}
+
+/// Makes instructions just written to the `len` bytes at `start` visible to instruction fetch.
+///
+/// The calling thread may then run them, on whichever CPU it is moved to. A thread that may already have fetched
+/// the old instructions must also pass a context-synchronising event, such as a signal or `membarrier`.
+///
+/// # Errors
+///
+/// On Armv7 and RISC-V the flush is a system call, which a seccomp filter may refuse.
+///
+/// # Safety
+///
+/// The range must be mapped and readable.
+// Always inlined, so that the conformance suite can find the instructions in a function of its own.
+#[inline(always)]
+pub unsafe fn flush_icache(start: *const u8, len: usize) -> io::Result<()> {
+    if len == 0 {
+        return Ok(());
+    }
+    let start = start.expose_provenance();
+    // SAFETY: the caller vouches for the range, which therefore does not wrap.
+    unsafe { isa::flush_icache(start..start + len) }
+}
