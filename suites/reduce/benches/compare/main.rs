@@ -1,0 +1,191 @@
+//! Times the two-buffer form against a plain auto-vectorised loop and, with the `openmpi` feature, Open MPI.
+//!
+//!     cargo bench -p everyarch-reduce -- [--offset=BYTES] [--nanoseconds] [FILTER...]
+//!
+//! A filter is part of a row's name, such as `sum` or `max.f32`. `--offset` moves both buffers off a page boundary.
+//! The exit status is 1 if a target is missed.
+
+#[cfg(feature = "openmpi")]
+#[path = "../../tests/openmpi/mod.rs"]
+mod openmpi;
+mod peers;
+#[cfg(clippy)]
+mod plain;
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use everyarch_reduce::{Element, Op, Reducer};
+use peers::PlainLoops;
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+const SIZES: [usize; 11] = [64, 256, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 16 * MIB, 64 * MIB];
+const OPS: [Op; 5] = [Op::Sum, Op::Prod, Op::Max, Op::Min, Op::Bxor];
+const PAGE: usize = 4096;
+
+/// Something to compare with, and the least ratio of its time to ours that each size must reach.
+struct Peer {
+    name: &'static str,
+    target: fn(usize) -> f64,
+}
+
+const PEERS: &[Peer] = &[
+    Peer { name: "the plain loop", target: |bytes| if bytes >= 4 * KIB { 1.0 / 1.1 } else { 0.0 } },
+    // Within 5% counts as no slower.
+    #[cfg(feature = "openmpi")]
+    Peer { name: "Open MPI", target: |bytes| if bytes <= 256 { 2.0 } else { 0.95 } },
+];
+
+struct Measurement {
+    nanoseconds: f64,
+    /// Each peer's time over ours.
+    ratios: Vec<f64>,
+}
+
+struct Bench {
+    filters: Vec<String>,
+    offset: usize,
+    plain: PlainLoops,
+    rows: Vec<(String, [Measurement; SIZES.len()])>,
+}
+
+/// Runs a reduction a number of times.
+type Contender<'a, T> = Box<dyn Fn(&[T], &mut [T], usize) + 'a>;
+
+fn contender<'a, T>(call: impl Fn(&[T], &mut [T]) + 'a) -> Contender<'a, T> {
+    Box::new(move |input, inout, calls| (0..calls).for_each(|_| call(input, inout)))
+}
+
+impl Bench {
+    fn run<T: Element + From<u8>>(&mut self) {
+        let name = |op: Op| format!("{op}.{}", T::DATATYPE);
+        let wanted = |op: Op| self.filters.is_empty() || self.filters.iter().any(|filter| name(op).contains(filter));
+        let ops: Vec<_> = OPS.into_iter().filter(|&op| op.supports(T::DATATYPE) && wanted(op)).collect();
+        if ops.is_empty() {
+            return;
+        }
+        // Ones neither overflow a float nor decay to a subnormal, however often they are added or multiplied.
+        let mut storage = [(); 2].map(|()| vec![T::from(1); (SIZES[SIZES.len() - 1] + 2 * PAGE) / size_of::<T>()]);
+        let [input, inout] = storage.each_mut().map(|all| {
+            let skip = all.as_ptr().align_offset(PAGE) + self.offset / size_of::<T>();
+            &mut all[skip..]
+        });
+        for op in ops {
+            #[cfg(feature = "openmpi")]
+            let mpi = openmpi::OpenMpi::lock();
+            #[cfg(feature = "openmpi")]
+            let reduction = mpi.reduction(op, T::DATATYPE).unwrap();
+            let contenders = [
+                contender(|input, inout| everyarch_reduce::reduce(black_box(op), input, inout).unwrap()),
+                contender(self.plain.get::<T>(op)),
+                #[cfg(feature = "openmpi")]
+                // SAFETY: the slices are distinct, aligned and equally long.
+                contender(|input: &[T], inout| unsafe {
+                    reduction.run(input.as_ptr().cast(), inout.as_mut_ptr().cast(), input.len()).unwrap();
+                }),
+            ];
+            let row = SIZES.map(|bytes| {
+                let len = bytes / size_of::<T>();
+                measure(&contenders, &input[..len], &mut inout[..len])
+            });
+            self.rows.push((name(op), row));
+        }
+    }
+
+    fn table(&self, title: &str, cell: impl Fn(&Measurement) -> f64) {
+        println!("\n{title}\n{:10}{}", "", SIZES.map(|bytes| format!("{:>11}", size_name(bytes))).concat());
+        for (name, row) in &self.rows {
+            println!("{name:10}{}", row.each_ref().map(|measurement| format!("{:11.2}", cell(measurement))).concat());
+        }
+    }
+
+    /// Prints the ratios to one peer, and gives the number that miss their target.
+    fn report(&self, index: usize, peer: &Peer) -> usize {
+        self.table(&format!("Time of {} over ours; above 1, we are faster", peer.name), |m| m.ratios[index]);
+        let mut misses = 0;
+        for (name, row) in &self.rows {
+            for (bytes, measurement) in SIZES.into_iter().zip(row) {
+                let (ratio, target) = (measurement.ratios[index], (peer.target)(bytes));
+                if ratio < target {
+                    println!("missed: {name} at {} is {ratio:.2}, and the target is {target:.2}", size_name(bytes));
+                    misses += 1;
+                }
+            }
+        }
+        misses
+    }
+}
+
+/// The contenders take turns in many short rounds on the same memory, and each ratio is the median over the rounds.
+/// A busy machine then slows all of them alike.
+fn measure<T>(contenders: &[Contender<'_, T>], input: &[T], inout: &mut [T]) -> Measurement {
+    let bytes = size_of_val(input);
+    let calls = (2 * MIB / (bytes + 256)).max(1);
+    let rounds = (512 * MIB / bytes).clamp(21, 201);
+    let mut times = vec![Vec::new(); contenders.len()];
+    for round in 0..rounds {
+        for turn in 0..contenders.len() {
+            let index = (round + turn) % contenders.len();
+            let start = Instant::now();
+            contenders[index](input, inout, calls);
+            times[index].push(start.elapsed().as_secs_f64() * 1e9 / calls as f64);
+        }
+    }
+    let ratio = |peer: &Vec<f64>| median(peer.iter().zip(&times[0]).map(|(peer, ours)| peer / ours).collect());
+    Measurement { nanoseconds: median(times[0].clone()), ratios: times[1..].iter().map(ratio).collect() }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn size_name(bytes: usize) -> String {
+    match bytes {
+        MIB.. => format!("{} MiB", bytes / MIB),
+        KIB.. => format!("{} KiB", bytes / KIB),
+        _ => format!("{bytes} B"),
+    }
+}
+
+fn usage(problem: &str) -> ExitCode {
+    eprintln!("error: {problem}\nusage: compare [--offset=BYTES] [--nanoseconds] [FILTER...]");
+    ExitCode::from(2)
+}
+
+fn main() -> ExitCode {
+    let (mut filters, mut offset, mut nanoseconds) = (Vec::new(), 0, false);
+    for argument in std::env::args().skip(1) {
+        match (argument.as_str(), argument.strip_prefix("--offset=").map(str::parse::<usize>)) {
+            (_, Some(Ok(bytes))) if bytes < PAGE && bytes % 8 == 0 => offset = bytes,
+            (_, Some(_)) => return usage("the offset must be a multiple of 8 below 4096"),
+            ("--bench", _) => {}
+            ("--nanoseconds", _) => nanoseconds = true,
+            (option, _) if option.starts_with('-') => return usage(&format!("unknown option `{option}`")),
+            _ => filters.push(argument),
+        }
+    }
+    match Reducer::global() {
+        Ok(reducer) => println!("Back ends: {}", reducer.mask()),
+        Err(error) => return usage(&error.to_string()),
+    }
+    #[cfg(feature = "openmpi")]
+    println!("Peer: {}", openmpi::OpenMpi::lock().version());
+
+    let mut bench = Bench { filters, offset, plain: PlainLoops::build(), rows: Vec::new() };
+    bench.run::<u8>();
+    bench.run::<i32>();
+    bench.run::<i64>();
+    bench.run::<f32>();
+    bench.run::<f64>();
+    if bench.rows.is_empty() {
+        return usage("no row matches the filters");
+    }
+    if nanoseconds {
+        bench.table("Our time for one call, in nanoseconds", |measurement| measurement.nanoseconds);
+    }
+    let misses: usize = PEERS.iter().enumerate().map(|(index, peer)| bench.report(index, peer)).sum();
+    if misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,59 @@
+//! x86 AVX2 (Intel SDM, volume 2). Float max and min work as in the SSE back end.
+
+use crate::kernels::intrinsic_loop::short_by_lanes;
+use super::intrinsics::*;
+use crate::kernels::{Component, Width};
+use crate::Backend;
+
+pub(super) static AVX2: Component = Component {
+    backend: Backend::Avx2,
+    selector: "device={isa(avx,avx2)}",
+    width: Width::Fixed(32),
+    rows: kernels! { intrinsic_kernel("avx2", short_by_lanes):
+        MaxI8 => _mm256_max_epi8;    MinI8 => _mm256_min_epi8;
+        MaxU8 => _mm256_max_epu8;    MinU8 => _mm256_min_epu8;
+        MaxI16 => _mm256_max_epi16;  MinI16 => _mm256_min_epi16;
+        MaxU16 => _mm256_max_epu16;  MinU16 => _mm256_min_epu16;
+        MaxI32 => _mm256_max_epi32;  MinI32 => _mm256_min_epi32;
+        MaxU32 => _mm256_max_epu32;  MinU32 => _mm256_min_epu32;
+        MaxI64 => max_i64;           MinI64 => min_i64;
+        MaxU64 => max_u64;           MinU64 => min_u64;
+        MaxF32 => max_f32;           MinF32 => min_f32;
+        MaxF64 => max_f64;           MinF64 => min_f64;
+        Sum8 => _mm256_add_epi8;     Prod8 => prod_8;
+        Sum16 => _mm256_add_epi16;   Prod16 => _mm256_mullo_epi16;
+        Sum32 => _mm256_add_epi32;   Prod32 => _mm256_mullo_epi32;
+        Sum64 => _mm256_add_epi64;   Prod64 => prod_64;
+        SumF32 => _mm256_add_ps;     ProdF32 => _mm256_mul_ps;
+        SumF64 => _mm256_add_pd;     ProdF64 => _mm256_mul_pd;
+        And => _mm256_and_si256;     Or => _mm256_or_si256;         Xor => _mm256_xor_si256;
+    },
+};
+
+steps! { "avx2":
+    max_i64(a, b: __m256i) = _mm256_blendv_epi8(b, a, _mm256_cmpgt_epi64(a, b));
+    min_i64(a, b: __m256i) = _mm256_blendv_epi8(a, b, _mm256_cmpgt_epi64(a, b));
+    max_u64(a, b: __m256i) = _mm256_blendv_epi8(b, a, above(a, b));
+    min_u64(a, b: __m256i) = _mm256_blendv_epi8(a, b, above(a, b));
+    above(a, b: __m256i) = {
+        let top = _mm256_set1_epi64x(i64::MIN);
+        _mm256_cmpgt_epi64(_mm256_xor_si256(a, top), _mm256_xor_si256(b, top))
+    };
+    max_f32(a, b: __m256) =
+        _mm256_or_ps(_mm256_and_ps(_mm256_max_ps(a, b), _mm256_max_ps(b, a)), _mm256_cmp_ps::<_CMP_UNORD_Q>(a, b));
+    max_f64(a, b: __m256d) =
+        _mm256_or_pd(_mm256_and_pd(_mm256_max_pd(a, b), _mm256_max_pd(b, a)), _mm256_cmp_pd::<_CMP_UNORD_Q>(a, b));
+    min_f32(a, b: __m256) = _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a));
+    min_f64(a, b: __m256d) = _mm256_or_pd(_mm256_min_pd(a, b), _mm256_min_pd(b, a));
+    prod_8(a, b: __m256i) = {
+        let even = _mm256_set1_epi16(0xff);
+        let odd = _mm256_mullo_epi16(_mm256_srli_epi16::<8>(a), _mm256_andnot_si256(even, b));
+        _mm256_or_si256(_mm256_and_si256(_mm256_mullo_epi16(a, b), even), odd)
+    };
+    // From 32-bit halves. The product of the two high halves falls off the top.
+    prod_64(a, b: __m256i) = {
+        let (a_high, b_high) = (_mm256_srli_epi64::<32>(a), _mm256_srli_epi64::<32>(b));
+        let cross = _mm256_add_epi64(_mm256_mul_epu32(a_high, b), _mm256_mul_epu32(a, b_high));
+        _mm256_add_epi64(_mm256_mul_epu32(a, b), _mm256_slli_epi64::<32>(cross))
+    };
+}
