@@ -14,29 +14,27 @@ static GLOBAL: OnceLock<Reducer> = OnceLock::new();
 /// One kernel for each slot, that is, for each valid pair of operator and datatype.
 #[derive(Clone)]
 pub struct Reducer {
-    /// Holds only kernels that the running CPU can execute.
-    slots: [[Option<Slot>; Op::ALL.len()]; Datatype::ALL.len()],
+    /// Holds only kernels that the running CPU can execute. Kept apart from `backends`, so that a call costs one load.
+    kernels: Table<Option<Kernel>>,
+    backends: Table<Backend>,
     mask: Mask,
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    kernel: Kernel,
-    backend: Backend,
-}
+type Table<T> = [[T; Op::ALL.len()]; Datatype::ALL.len()];
 
 impl Reducer {
     /// Gives each slot to the back end of highest priority that `mask` allows, the CPU has, and has a kernel for it.
     pub fn new(mask: Mask) -> Self {
-        let mut reducer = Self { slots: [[None; _]; _], mask: Mask::BASE };
+        let mut reducer = Self { kernels: [[None; _]; _], backends: [[Backend::Base; _]; _], mask: Mask::BASE };
         for backend in mask.iter() {
             let Some(usable) = Usable::detect(backend) else { continue };
             reducer.mask = reducer.mask.with(backend);
             for row in usable.rows() {
                 for &datatype in row.datatypes {
-                    let slot = &mut reducer.slots[datatype as usize][row.op as usize];
-                    if slot.is_none_or(|held| held.backend.priority() < backend.priority()) {
-                        *slot = Some(Slot { kernel: row.kernel, backend });
+                    let (datatype, op) = (datatype as usize, row.op as usize);
+                    if backend.priority() >= reducer.backends[datatype][op].priority() {
+                        reducer.kernels[datatype][op] = Some(row.kernel);
+                        reducer.backends[datatype][op] = backend;
                     }
                 }
             }
@@ -76,7 +74,7 @@ impl Reducer {
     ///
     /// [`Error::Undefined`] for an invalid pair.
     pub fn backend(&self, op: Op, datatype: Datatype) -> Result<Backend, Error> {
-        Ok(self.slot(op, datatype)?.backend)
+        self.kernel(op, datatype).map(|_| self.backends[datatype as usize][op as usize])
     }
 
     /// Computes `inout[i] = input[i] op inout[i]`.
@@ -86,7 +84,7 @@ impl Reducer {
     /// [`Error::Undefined`] or [`Error::UnequalLengths`].
     #[inline]
     pub fn reduce<T: Element>(&self, op: Op, input: &[T], inout: &mut [T]) -> Result<(), Error> {
-        let kernel = self.slot(op, T::DATATYPE)?.kernel;
+        let kernel = self.kernel(op, T::DATATYPE)?;
         same_length(input, inout)?;
         let out = inout.as_mut_ptr().cast::<u8>();
         // SAFETY: the CPU can run a slot's kernel, and it is the one for `T`. Both slices hold that many bytes of
@@ -102,7 +100,7 @@ impl Reducer {
     /// [`Error::Undefined`] or [`Error::UnequalLengths`].
     #[inline]
     pub fn reduce_into<T: Element>(&self, op: Op, a: &[T], b: &[T], out: &mut [T]) -> Result<(), Error> {
-        let kernel = self.slot(op, T::DATATYPE)?.kernel;
+        let kernel = self.kernel(op, T::DATATYPE)?;
         same_length(a, out)?;
         same_length(b, out)?;
         // SAFETY: the CPU can run a slot's kernel, and it is the one for `T`. All three slices hold that many bytes of
@@ -118,7 +116,7 @@ impl Reducer {
     /// [`Error::Undefined`], [`Error::UnequalLengths`] or [`Error::PartialElement`].
     #[inline]
     pub fn reduce_bytes(&self, op: Op, datatype: Datatype, input: &[u8], inout: &mut [u8]) -> Result<(), Error> {
-        let kernel = self.slot(op, datatype)?.kernel;
+        let kernel = self.kernel(op, datatype)?;
         same_length(input, inout)?;
         whole_elements(input, datatype)?;
         let out = inout.as_mut_ptr();
@@ -143,7 +141,7 @@ impl Reducer {
         b: &[u8],
         out: &mut [u8],
     ) -> Result<(), Error> {
-        let kernel = self.slot(op, datatype)?.kernel;
+        let kernel = self.kernel(op, datatype)?;
         same_length(a, out)?;
         same_length(b, out)?;
         whole_elements(a, datatype)?;
@@ -154,9 +152,9 @@ impl Reducer {
     }
 
     #[inline]
-    fn slot(&self, op: Op, datatype: Datatype) -> Result<Slot, Error> {
-        match self.slots[datatype as usize][op as usize] {
-            Some(slot) => Ok(slot),
+    fn kernel(&self, op: Op, datatype: Datatype) -> Result<Kernel, Error> {
+        match self.kernels[datatype as usize][op as usize] {
+            Some(kernel) => Ok(kernel),
             None => Err(Error::Undefined { op, datatype }),
         }
     }

@@ -12,7 +12,6 @@ mod peers;
 #[cfg(clippy)]
 mod plain;
 
-use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -78,7 +77,7 @@ impl Bench {
             #[cfg(feature = "openmpi")]
             let reduction = mpi.reduction(op, T::DATATYPE).unwrap();
             let contenders = [
-                contender(|input, inout| everyarch_reduce::reduce(black_box(op), input, inout).unwrap()),
+                contender(|input, inout| everyarch_reduce::reduce(op, input, inout).unwrap()),
                 contender(self.plain.get::<T>(op)),
                 #[cfg(feature = "openmpi")]
                 // SAFETY: the slices are distinct, aligned and equally long.

@@ -1,13 +1,15 @@
 //! The loop of the back ends that have stable intrinsics: x86 and AArch64 NEON.
 //!
-//! It never runs a scalar tail. The last vector overlaps the one before it instead, and is computed before anything is
-//! stored, so that it sees the original operands when `out` is `b`.
+//! It never runs a scalar head or tail. A ragged end is covered by two vectors that overlap, both computed before
+//! either is stored, so that they see the original operands when `out` is `b`.
 
 use super::operations::Operation;
 use super::scalar::{self, load, store};
 
 /// Below this many vectors, aligning the stores costs more than it saves.
 const ALIGN_FROM_VECTORS: usize = 8;
+/// The vectors in one round of the main loop.
+const UNROLL: usize = 8;
 
 /// Defines the kernel of an operation from the function that computes one vector.
 ///
@@ -65,47 +67,43 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
     bytes: usize,
     step: impl Fn(V, V) -> V,
 ) {
-    // Macros, because a closure written here would lack the kernel's target features and keep `step` from inlining.
-    macro_rules! compute {
-        ($at:expr) => {
-            step(load(a.wrapping_add($at)), load(b.wrapping_add($at)))
-        };
-    }
-    macro_rules! put {
-        ($at:expr, $vector:expr) => {
-            store::<V>(out.wrapping_add($at), $vector)
-        };
+    // A macro, because a closure written here would lack the kernel's target features and keep `step` from inlining.
+    macro_rules! vectors_at {
+        ($($at:expr),+) => {{
+            let results = [$(($at, step(load(a.wrapping_add($at)), load(b.wrapping_add($at))))),+];
+            for (at, vector) in results {
+                store::<V>(out.wrapping_add(at), vector);
+            }
+        }};
     }
 
     let width = size_of::<V>();
-    let last_at = bytes - width;
-    // SAFETY: every offset used is at most `last_at`, so its vector lies within `bytes`.
+    // What is still to do.
+    let (mut at, mut end) = (0, bytes);
+    // SAFETY: every vector lies between `at` and `end` as they are at that point, and so within `bytes`.
     unsafe {
-        let last = compute!(last_at);
-        let mut at = 0;
-        if bytes >= ALIGN_FROM_VECTORS * width {
-            // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
-            let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
-            if skew != 0 {
-                let (first, second) = (compute!(0), compute!(skew));
-                put!(0, first);
-                put!(skew, second);
-                at = skew + width;
-            }
-            while at + 3 * width < last_at {
-                let block = [compute!(at), compute!(at + width), compute!(at + 2 * width), compute!(at + 3 * width)];
-                put!(at, block[0]);
-                put!(at + width, block[1]);
-                put!(at + 2 * width, block[2]);
-                put!(at + 3 * width, block[3]);
-                at += 4 * width;
-            }
+        // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
+        let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
+        if skew != 0 && bytes >= ALIGN_FROM_VECTORS * width {
+            vectors_at!(0, skew);
+            at = skew + width;
         }
-        while at < last_at {
-            put!(at, compute!(at));
+        let ragged = (end - at) % width;
+        if ragged != 0 {
+            end -= width + ragged;
+            vectors_at!(end, end + ragged);
+        }
+        while end - at >= UNROLL * width {
+            // Storing each vector before loading the next is a tenth faster in L1 on Zen 5 than loading them all first.
+            for vector in 0..UNROLL {
+                vectors_at!(at + vector * width);
+            }
+            at += UNROLL * width;
+        }
+        while at < end {
+            vectors_at!(at);
             at += width;
         }
-        put!(last_at, last);
     }
 }
 

@@ -9,8 +9,8 @@ use crate::value::{Fields, Scalar, Shape, Value};
 
 /// Every length is tried up to one element past this many vectors.
 const EVERY_LENGTH_VECTORS: usize = 5;
-/// Then the lengths next to each whole number of vectors are, up to past four rounds of a loop unrolled four times.
-const LONG_VECTORS: usize = 17;
+/// Then the lengths next to each whole number of vectors are, up to past two rounds of a loop unrolled eight times.
+const LONG_VECTORS: usize = 20;
 /// Fills the padding of elements and the bytes around a buffer.
 const CANARY: u8 = 0xc5;
 const CANARIES: [u8; 64] = [CANARY; _];

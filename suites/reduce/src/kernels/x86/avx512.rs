@@ -1,6 +1,6 @@
 //! x86 AVX-512 F, BW and DQ (Intel SDM, volume 2).
 //!
-//! `VRANGEPS` orders `-0.0` below `+0.0` but drops a quiet NaN, so it runs only on the lanes that hold none.
+//! Float max and min run in both orders, as in the SSE back end, which is faster than `VRANGEPS` with a test for NaN.
 //! A masked load or store does not fault on the bytes it leaves out.
 
 use std::mem::transmute_copy;
@@ -34,19 +34,24 @@ pub(super) static AVX512: Component = Component {
     },
 };
 
-/// The immediates of `VRANGEPS`: bits 1:0 choose min or max, and `01` in bits 3:2 keeps the chosen operand's sign.
-const RANGE_MIN: i32 = 0b01_00;
-const RANGE_MAX: i32 = 0b01_01;
+/// The truth table, for `VPTERNLOGD`, of `if selector { x & y } else { x | y }`.
+const AND_IF_SELECTED_ELSE_OR: i32 = {
+    let (x, y, selector) = (0xf0, 0xcc, 0xaa);
+    (selector & x & y) | (!selector & (x | y))
+};
 
 steps! { "avx512f,avx512bw,avx512dq":
-    max_f32(a, b: __m512) =
-        _mm512_mask_range_ps::<RANGE_MAX>(_mm512_set1_ps(f32::NAN), _mm512_cmpord_ps_mask(a, b), a, b);
-    min_f32(a, b: __m512) =
-        _mm512_mask_range_ps::<RANGE_MIN>(_mm512_set1_ps(f32::NAN), _mm512_cmpord_ps_mask(a, b), a, b);
-    max_f64(a, b: __m512d) =
-        _mm512_mask_range_pd::<RANGE_MAX>(_mm512_set1_pd(f64::NAN), _mm512_cmpord_pd_mask(a, b), a, b);
-    min_f64(a, b: __m512d) =
-        _mm512_mask_range_pd::<RANGE_MIN>(_mm512_set1_pd(f64::NAN), _mm512_cmpord_pd_mask(a, b), a, b);
+    // Merging signs by `and` prefers `+0.0`. Merging the other bits by `or` keeps a NaN.
+    max_f32(a, b: __m512) = {
+        let (x, y) = (_mm512_castps_si512(_mm512_max_ps(a, b)), _mm512_castps_si512(_mm512_max_ps(b, a)));
+        _mm512_castsi512_ps(_mm512_ternarylogic_epi32::<AND_IF_SELECTED_ELSE_OR>(x, y, _mm512_set1_epi32(i32::MIN)))
+    };
+    max_f64(a, b: __m512d) = {
+        let (x, y) = (_mm512_castpd_si512(_mm512_max_pd(a, b)), _mm512_castpd_si512(_mm512_max_pd(b, a)));
+        _mm512_castsi512_pd(_mm512_ternarylogic_epi64::<AND_IF_SELECTED_ELSE_OR>(x, y, _mm512_set1_epi64(i64::MIN)))
+    };
+    min_f32(a, b: __m512) = _mm512_or_ps(_mm512_min_ps(a, b), _mm512_min_ps(b, a));
+    min_f64(a, b: __m512d) = _mm512_or_pd(_mm512_min_pd(a, b), _mm512_min_pd(b, a));
     prod_8(a, b: __m512i) = {
         let even = _mm512_set1_epi16(0xff);
         let odd = _mm512_mullo_epi16(_mm512_srli_epi16::<8>(a), _mm512_andnot_si512(even, b));
