@@ -1,0 +1,125 @@
+//! Put and get. They are copies, complete on return, so the `_nbi` forms are the same functions.
+
+use std::ffi::c_int;
+
+use super::{Call, Handle, index};
+use crate::isa::Word;
+use crate::job::{Job, Span};
+use crate::place::Place;
+
+/// Calls `$function::<W>` for the word of `$bytes` bytes at `$at`, or else evaluates `$otherwise`.
+///
+/// A transfer of one word is a single access. `memcpy` may tear it or store it twice, which a PE that waits on the
+/// word and then resets it would see.
+macro_rules! by_word {
+    ($bytes:expr, $at:expr, $function:ident $args:tt, $otherwise:expr) => {
+        match $bytes {
+            1 => $function::<u8> $args,
+            2 if $at.cast::<u16>().is_aligned() => $function::<u16> $args,
+            4 if $at.cast::<u32>().is_aligned() => $function::<u32> $args,
+            8 if $at.cast::<u64>().is_aligned() => $function::<u64> $args,
+            _ => $otherwise,
+        }
+    };
+}
+
+/// # Safety
+///
+/// `remote` must have been located for that many bytes, and `local` must be readable.
+#[inline]
+unsafe fn write(job: &Job, remote: *mut u8, local: *const u8, bytes: usize) {
+    unsafe fn word<W: Word>(job: &Job, remote: *mut u8, local: *const u8) {
+        // SAFETY: the caller vouches for both, and `remote` is aligned.
+        unsafe { Place::new(job, remote).store(local.cast::<W>().read_unaligned()) }
+    }
+    // SAFETY: the caller vouches for both. They may overlap.
+    unsafe { by_word!(bytes, remote, word(job, remote, local), remote.copy_from(local, bytes)) }
+}
+
+/// # Safety
+///
+/// `remote` must have been located for that many bytes, and `local` must be writable.
+#[inline]
+pub(super) unsafe fn read(job: &Job, local: *mut u8, remote: *const u8, bytes: usize) {
+    unsafe fn word<W: Word>(job: &Job, local: *mut u8, remote: *const u8) {
+        // SAFETY: the caller vouches for both, and `remote` is aligned.
+        unsafe { local.cast::<W>().write_unaligned(Place::new(job, remote.cast_mut()).load()) }
+    }
+    // SAFETY: the caller vouches for both. They may overlap.
+    unsafe { by_word!(bytes, remote, word(job, local, remote), local.copy_from(remote, bytes)) }
+}
+
+/// Checks what every transfer has. One of no elements needs no addresses, and gives `None`.
+#[inline]
+fn begin(local: *const u8, len: usize, pe: c_int, ctx: Handle, call: &Call) -> Option<&'static Job> {
+    let job = call.job_of(ctx);
+    if len == 0 {
+        call.must(job.check_pe(index(pe)));
+        return None;
+    }
+    call.refuse_null(local, "the local buffer");
+    Some(job)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn everyarch_shmem_put(
+    dest: *mut u8,
+    source: *const u8,
+    len: usize,
+    pe: c_int,
+    ctx: Handle,
+    call: &Call,
+) {
+    let Some(job) = begin(source, len, pe, ctx, call) else { return };
+    let span = call.span(dest, len);
+    // SAFETY: `dest` is located, and the program passes a source of the same size.
+    unsafe { write(job, call.must(job.locate(span, index(pe))), source, span.bytes) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn everyarch_shmem_get(
+    dest: *mut u8,
+    source: *const u8,
+    len: usize,
+    pe: c_int,
+    ctx: Handle,
+    call: &Call,
+) {
+    let Some(job) = begin(dest, len, pe, ctx, call) else { return };
+    let span = call.span(source, len);
+    // SAFETY: `source` is located, and the program passes a destination of the same size.
+    unsafe { read(job, dest, call.must(job.locate_source(span, index(pe))), span.bytes) }
+}
+
+/// The `variant` of `everyarch_shmem_strided` that puts. The other gets.
+const PUTS: u8 = 1;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn everyarch_shmem_strided(
+    remote: *const u8,
+    local: *mut u8,
+    remote_stride: isize,
+    local_stride: isize,
+    len: usize,
+    pe: c_int,
+    ctx: Handle,
+    call: &Call,
+) {
+    let Some(job) = begin(local, len, pe, ctx, call) else { return };
+    let size = usize::from(call.size);
+    // From the lowest element to the highest, which is the first if the stride is negative.
+    let reach = remote_stride.unsigned_abs().saturating_mul(len - 1).saturating_mul(size);
+    let below = if remote_stride < 0 { reach } else { 0 };
+    let span = Span { bytes: reach.saturating_add(size), ..call.span(remote.wrapping_sub(below), 1) };
+    let lowest = match call.variant {
+        PUTS => job.locate(span, index(pe)),
+        _ => job.locate_source(span, index(pe)).map(<*const u8>::cast_mut),
+    };
+    let (mut remote, mut local) = (call.must(lowest).wrapping_add(below), local);
+    for _ in 0..len {
+        // SAFETY: every remote element is in the located span, and the program passes a local array with its stride.
+        unsafe { if call.variant == PUTS { write(job, remote, local, size) } else { read(job, local, remote, size) } }
+        remote = remote.wrapping_offset(remote_stride.wrapping_mul(size as isize));
+        local = local.wrapping_offset(local_stride.wrapping_mul(size as isize));
+    }
+}
