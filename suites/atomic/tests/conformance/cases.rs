@@ -1,0 +1,98 @@
+//! Every case: its test's name, its job, what it needs of the library, and what each PE runs.
+
+use crate::jobs::{self, Case, Job, Needs};
+use crate::library::Shmem;
+use crate::{atomics, collectives, contention, faulty, memory, programs, setup, transfers, waits};
+
+macro_rules! cases {
+    ($($name:ident: $job:ident, $needs:ident, $run:path;)*) => {
+        pub(crate) const ALL: &[Case] =
+            &[$(Case { name: stringify!($name), job: Job::$job, needs: Needs::$needs, run: $run }),*];
+        $(
+            #[test]
+            fn $name() {
+                jobs::judge(stringify!($name));
+            }
+        )*
+    };
+}
+
+cases! {
+    queries_describe_the_job: Two, Any, setup::queries;
+    contexts_are_distinct_and_usable: Two, Any, setup::contexts;
+    teams_answer_queries_and_own_contexts: Two, Recent, setup::teams;
+    c11_generics_reach_the_right_width_and_sign: Two, Bundled, setup::generics;
+    cxx_overloads_reach_the_right_width_and_sign: Two, Bundled, setup::overloads;
+    a_profiler_replaces_plain_names: Two, Bundled, setup::profiler;
+
+    blocks_are_symmetric_aligned_and_zeroed: Two, Any, memory::blocks;
+    realloc_keeps_contents: Two, Any, memory::realloc;
+    empty_requests_are_not_collective: Two, Recent, memory::empty_requests;
+    a_full_heap_gives_null_and_recovers: Two, Bundled, memory::full_heap;
+    global_variables_are_symmetric: Two, Any, memory::variables;
+    pointers_reach_other_pes: Two, Bundled, memory::pointers;
+    a_forked_child_has_its_own_variables: Two, Bundled, memory::fork;
+
+    put_and_get_move_exactly_their_bytes: Two, Any, transfers::contiguous;
+    strided_transfers_skip_the_gaps: Two, Any, transfers::strided;
+    p_and_g_move_one_value: Two, Any, transfers::single;
+    fence_orders_data_before_its_flag: Two, Any, transfers::fence;
+
+    atomics_at_boundary_values: Two, Any, atomics::blocking;
+    nonblocking_atomics_at_boundary_values: Two, Recent, atomics::nonblocking;
+    deprecated_atomics_at_boundary_values: Two, Any, atomics::deprecated;
+    locked_atomics_at_boundary_values: Locked, Bundled, atomics::wide;
+
+    no_update_is_lost_between_2_pes: Two, Any, contention::between_pes;
+    no_update_is_lost_between_4_pes: Four, Any, contention::between_pes;
+    no_update_is_lost_between_8_pes: Eight, Any, contention::between_pes;
+    no_update_is_lost_under_the_64_bit_lock: Locked, Bundled, contention::between_pes;
+    no_update_is_lost_between_threads: Two, Bundled, contention::between_threads;
+    a_lock_excludes: Four, Any, contention::lock;
+    a_lock_serves_in_order_of_arrival: Four, Bundled, contention::lock_order;
+
+    comparisons_at_boundary_values: Two, Any, waits::comparisons;
+    array_waits_match_a_model: Two, Recent, waits::arrays;
+    any_is_fair: Two, Recent, waits::fairness;
+    waits_block_and_give_up_their_core: Locked, Bundled, waits::blocking;
+    a_token_goes_round_8_pes: Eight, Any, waits::ring;
+
+    barriers_hold_everyone_back: Eight, Any, collectives::barriers;
+    active_sets_meet_by_themselves: Four, Any, collectives::active_sets;
+    active_set_broadcasts_spare_the_root: Four, Any, collectives::set_broadcasts;
+    active_set_reductions_match_a_model: Four, Any, collectives::set_reductions;
+    team_broadcasts_reach_the_root_too: Locked, Recent, collectives::team_broadcasts;
+    team_reductions_match_a_model: Locked, Recent, collectives::team_reductions;
+
+    catches_an_update_that_is_not_atomic: Two, Any, faulty::not_atomic;
+    catches_64_bits_cut_to_32: Two, Any, faulty::cut_to_32_bits;
+    catches_a_signed_comparison_of_unsigned_values: Two, Any, faulty::signed_comparison;
+    catches_a_fetch_of_the_new_value: Two, Any, faulty::fetches_new_value;
+}
+
+pub(crate) fn named(name: &str) -> &'static Case {
+    ALL.iter().find(|case| case.name == name).expect("the case is listed")
+}
+
+/// Runs some cases as one PE. PE 0 reports each when all have finished it.
+pub(crate) fn program(names: &str) {
+    let shmem = Shmem::init();
+    for case in names.split(',').map(named) {
+        programs::restart_watchdog();
+        let report = if case.needs == Needs::Recent && shmem.version < (1, 5) {
+            let (major, minor) = shmem.version;
+            format!("skipped\t{}\tneeds OpenSHMEM 1.5, and the library is at {major}.{minor}", case.name)
+        } else {
+            (case.run)(&shmem);
+            format!("passed\t{}", case.name)
+        };
+        shmem.barrier();
+        if shmem.me == 0 {
+            println!("{report}");
+        }
+        // The next case must not end the job before the report is out.
+        shmem.barrier();
+    }
+    call!(shmem.get("ctx_destroy"), shmem.ctx);
+    call!(shmem.get("finalize"));
+}

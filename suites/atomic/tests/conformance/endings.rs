@@ -1,0 +1,140 @@
+//! How a job starts and ends. `programs::run` returns only when no PE is left, so each test also shows that.
+
+use std::ffi::c_int;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use everyarch_atomic::Ending;
+
+use crate::library::{THREAD_MULTIPLE, function};
+use crate::{openmpi, programs};
+
+/// PE 1 ends as `how` says. PE 0 is meanwhile in a barrier, or outside the library with output in its buffer.
+pub(crate) fn program(how: &str) {
+    if how == "implicitly" {
+        (0..2).for_each(|_| call!(function("start_pes"), 0));
+        return;
+    }
+    let mut level = -1;
+    if call!(function("shmem_init_thread"), 0, &raw mut level => c_int) != 0 {
+        std::process::exit(9);
+    }
+    assert_eq!(level, THREAD_MULTIPLE);
+    let (me, barrier) = (call!(function("shmem_my_pe") => c_int), function("shmem_barrier_all"));
+    if how == "never" {
+        println!("{}", std::process::id());
+    } else if me == 0 {
+        // SAFETY: the format has no conversions. With no newline, the text stays in the buffer.
+        unsafe { libc::printf(c"unflushed".as_ptr()) };
+    }
+    call!(barrier);
+    match (me, how) {
+        (1, "killed") => {
+            // SAFETY: it takes a number.
+            unsafe { libc::raise(libc::SIGKILL) };
+        }
+        (1, "faulted") => call!(function("shmem_int_atomic_inc"), &raw mut level, 0),
+        (1, "globally") => call!(function("shmem_global_exit"), 7),
+        (1, "early" | "deserting") => return,
+        (0, "early" | "killed") => call!(barrier),
+        _ => std::thread::sleep(Duration::MAX),
+    }
+    panic!("PE {me} went on");
+}
+
+/// Gives `None` in a run against another library.
+fn end(how: &str) -> Option<(Ending, String)> {
+    (!openmpi::skips()).then(|| programs::run(2, &format!("ending {how}"), &[]))
+}
+
+#[test]
+fn global_exit_sets_the_status_and_flushes_every_pe() {
+    let Some((ending, output)) = end("globally") else { return };
+    assert_eq!((ending, ending.code(), &*output), (Ending::Exited(7), 7, "unflushed"));
+}
+
+#[test]
+fn a_fault_stops_the_job() {
+    let Some((ending, output)) = end("faulted") else { return };
+    assert_eq!(ending, Ending::Exited(1));
+    assert!(output.starts_with("shmem_int_atomic_inc on PE 1: address 0x"), "{output}");
+}
+
+#[test]
+fn a_killed_pe_fails_the_job() {
+    let Some((ending, output)) = end("killed") else { return };
+    assert!(matches!(ending, Ending::Died { pe: 1, .. }), "{ending}");
+    assert_eq!((ending.code(), &*output), (128 + 9, "unflushed"));
+}
+
+#[test]
+fn a_barrier_fails_when_a_pe_has_exited() {
+    let Some((ending, output)) = end("early") else { return };
+    assert_eq!(ending, Ending::Exited(1));
+    assert!(output.starts_with("shmem_barrier_all on PE 0: PE 1 has ended"), "{output}");
+}
+
+#[test]
+fn the_others_do_not_outlive_a_pe_that_never_finalized() {
+    let Some((ending, _)) = end("deserting") else { return };
+    assert_eq!((ending, ending.code()), (Ending::Deserted { pe: 1 }, 1));
+}
+
+#[test]
+fn start_pes_needs_no_finalize_and_the_version_is_printed_once() {
+    if openmpi::skips() {
+        return;
+    }
+    let (ending, output) = programs::run(2, "ending implicitly", &[("SMA_VERSION", "1")]);
+    assert_eq!(ending, Ending::Completed);
+    assert_eq!(output, concat!("everyarch ", env!("CARGO_PKG_VERSION"), ", OpenSHMEM 1.5\n"));
+}
+
+fn launcher(options: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_everyarch-oshrun"));
+    programs::select(&mut command, "ending never");
+    command.args(options).arg(std::env::current_exe().unwrap());
+    command
+}
+
+#[test]
+fn init_thread_returns_a_bad_setting_as_a_failure() {
+    if openmpi::skips() {
+        return;
+    }
+    let output = launcher(&["-x", "SHMEM_SYMMETRIC_SIZE=12q"]).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stderr);
+    assert!(text.starts_with("shmem_init_thread: SHMEM_SYMMETRIC_SIZE is `12q`"), "{text}");
+    assert_eq!(output.status.code(), Some(9));
+}
+
+#[test]
+fn nothing_outlives_a_killed_launcher() {
+    if openmpi::skips() {
+        return;
+    }
+    let mut launcher = launcher(&["-np", "2"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(launcher.stdout.take().unwrap());
+    for pid in output.by_ref().lines().take(2) {
+        // Memory with no name is freed with its last user, so it is enough that the PEs have no other and that they end.
+        let maps = std::fs::read_to_string(format!("/proc/{}/maps", pid.unwrap())).unwrap();
+        let shared: Vec<_> = maps.lines().filter(|line| line.contains(" rw-s ")).collect();
+        assert!(shared.len() >= 3 && shared.iter().all(|line| line.contains("/memfd:everyarch-shmem")), "{maps}");
+    }
+    launcher.kill().unwrap();
+    launcher.wait().unwrap();
+    let killed = std::time::Instant::now();
+    assert_eq!(output.read_to_end(&mut Vec::new()).unwrap(), 0);
+    assert!(killed.elapsed() < Duration::from_secs(30), "only their watchdogs ended the PEs");
+}
+
+#[test]
+fn a_job_that_cannot_start_is_an_error() {
+    if openmpi::skips() {
+        return;
+    }
+    let launch = |pes| everyarch_atomic::launch(pes, |_| Command::new("/no/such/program")).unwrap_err().to_string();
+    assert_eq!(launch(0), "a job has from 1 to 1024 PEs, not 0");
+    assert!(launch(2).starts_with("cannot start `/no/such/program`: No such file"));
+}

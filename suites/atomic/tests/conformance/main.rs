@@ -1,0 +1,25 @@
+//! The conformance suite. Each PE is this executable, started again: see `programs`.
+//!
+//! `cases` lists what is asked of any OpenSHMEM library, through its C functions. The other tests are about the
+//! bundled library's launcher, files and Rust interface.
+
+#[macro_use]
+mod library;
+
+mod atomics;
+mod cases;
+mod collectives;
+mod contention;
+mod endings;
+mod faults;
+mod faulty;
+mod files;
+mod jobs;
+mod memory;
+mod openmpi;
+mod programs;
+mod rust_api;
+mod setup;
+mod transfers;
+mod types;
+mod waits;
