@@ -1,0 +1,195 @@
+//! Parsing floating-point numbers, bit for bit.
+//!
+//! Annex F of C11 asks for correct rounding of hexadecimal text, and of decimal text of up to `DECIMAL_DIG` digits.
+//! What happens to longer text is recorded as a fact.
+
+use std::ffi::c_int;
+use std::ptr::null_mut;
+
+use crate::errno::{self, Errno};
+use crate::guarded::{Arena, Place};
+use crate::rounding::Format;
+use crate::{Verdict, open};
+
+pub(crate) type Strto<T> = unsafe extern "C" fn(*const u8, *mut *const u8) -> T;
+
+/// The adapter, which writes the `long double` and returns `LDBL_MANT_DIG`.
+pub(crate) type Strtold = unsafe extern "C" fn(*const u8, *mut *const u8, *mut [u8; 16]) -> c_int;
+
+/// Takes a string and null or a place for the end, and gives the encoding of the result.
+pub(crate) type Parse<'a> = &'a dyn Fn(*const u8, *mut *const u8) -> u128;
+
+pub(crate) fn strtof(function: Strto<f32>) -> Verdict {
+    // SAFETY: `parsing` passes a string, and null or a place for the end.
+    parsing(Format::Binary32, &|text, end| unsafe { function(text, end) }.to_bits().into())
+}
+
+pub(crate) fn strtod(function: Strto<f64>) -> Verdict {
+    // SAFETY: `parsing` passes a string, and null or a place for the end.
+    parsing(Format::Binary64, &|text, end| unsafe { function(text, end) }.to_bits().into())
+}
+
+pub(crate) fn strtold(function: Strtold) -> Verdict {
+    // SAFETY: the arguments are a string and room for the result.
+    let precision = unsafe { function(c"0".as_ptr().cast(), null_mut(), &mut [0; 16]) };
+    let format = Format::ALL.into_iter().find(|format| format.precision() == precision);
+    let format = format.ok_or_else(|| format!("no known format has {precision} bits of precision"))?;
+    parsing(format, &|text, end| {
+        let mut bytes = [0; 16];
+        // SAFETY: `parsing` passes a string, and null or a place for the end.
+        unsafe { function(text, end, &mut bytes) };
+        let [first, second] = [0, 1].map(|half| u128::from(u64::from_ne_bytes(bytes.as_chunks().0[half])));
+        match format {
+            Format::X87 => u128::from_le_bytes(bytes) & ((1 << 80) - 1),
+            Format::DoubleDouble => first << 64 | if second == 1 << 63 { 0 } else { second },
+            Format::Binary128 => u128::from_ne_bytes(bytes),
+            Format::Binary32 | Format::Binary64 => first,
+        }
+    })?;
+    open("format", format.name());
+    Ok(())
+}
+
+pub(crate) fn atof(function: unsafe extern "C" fn(*const u8) -> f64) -> Verdict {
+    let (format, mut arena) = (Format::Binary64, Arena::new());
+    let syntax = SYNTAX.iter().map(|&(marked, plain)| (marked.replace('|', ""), plain.to_string()));
+    for (text, plain) in syntax.chain(numbers(format).into_iter().map(|text| (text.clone(), text))) {
+        let expected = format.nearest(&plain);
+        // A result out of range is undefined.
+        if f64::from_bits(expected as u64).is_finite() {
+            // SAFETY: the buffer is a string.
+            let value = unsafe { function(arena.string(Place::End(0), text.as_bytes()).start) };
+            same!(Hex(value.to_bits().into()), Hex(expected), "{text:?}");
+        }
+    }
+    Ok(())
+}
+
+/// The text with `|` where parsing must stop, and the same number in plain form.
+const SYNTAX: &[(&str, &str)] = &[
+    (" \t\n\x0b\x0c\r+1.5| 2", "1.5"),
+    ("-0|", "-0"),
+    ("-.5|.5", "-0.5"),
+    ("5.|f", "5"),
+    ("1|,5", "1"),
+    ("1E+2|.5", "100"),
+    ("1e0000000000000000000000002|", "100"),
+    ("0e99999999999999999999|", "0"),
+    ("0.00000000000000000000000000000000000000000000000000000000000025e60|", "0.25"),
+    ("1|e", "1"),
+    ("1|e+", "1"),
+    ("1|e 1", "1"),
+    ("1|p2", "1"),
+    ("0X1.8P+1|", "3"),
+    ("0x.8|", "0.5"),
+    ("0x1e2|", "482"),
+    ("0x1|p-", "1"),
+    ("0x1p1|f", "2"),
+    ("-0|x", "-0"),
+    ("0|x.p1", "0"),
+    ("|", "0"),
+    ("| ", "0"),
+    ("|.", "0"),
+    ("|+.e1", "0"),
+    ("|+ 1", "0"),
+    ("|in", "0"),
+    ("|na", "0"),
+];
+
+/// Numbers that must be correctly rounded: hard cases, the edges of the format, and random ones across its range.
+pub(crate) fn numbers(format: Format) -> Vec<String> {
+    let (precision, limit, least) = (format.precision(), format.limit(), format.least());
+    // The format's own DECIMAL_DIG, or that of double, which is the least that any target has.
+    let most_digits = ((precision * 30103 / 100_000 + 2) as usize).max(17);
+    let hard = "0.1 -0.3 1e23 8.5e-1 3.1415926535897932 9007199254740993 2.2250738585072011e-308 1.0000000596046448 \
+        7.038531e-26 1.7976931348623157e308 3.4028235e38 3.4028236e38";
+    let mut numbers: Vec<String> = hard.split(' ').map(String::from).collect();
+
+    // Ties that go down and up to even, then just past a tie, and a tie that carries into the exponent.
+    let tie = (1u128 << precision) + 1;
+    numbers
+        .extend([tie, tie + 2, 2 * tie - 3].into_iter().flat_map(|tie| [format!("{tie}"), format!("-0x{tie:x}p-7")]));
+    numbers.push(format!("0x{tie:x}.00000000000000000001p0"));
+    // The least number, half of it, and a little more than half; then each side of the least normal number.
+    numbers.extend(
+        [(1, least), (1, least - 1), (3, least - 2), (3, least - 1)].map(|(odd, power)| format!("0x{odd}p{power}")),
+    );
+    numbers.extend([tie / 2 - 1, tie / 2].map(|significand| format!("0x{significand:x}p{least}")));
+    numbers.extend([format!("0x1p{}", limit - 1), format!("-0x1p{limit}")]);
+    // The greatest number and the tie above it. A double-double that large has no valid upper half.
+    if format != Format::DoubleDouble {
+        numbers.extend(
+            [2 * tie - 4, 2 * tie - 3].map(|significand| format!("0x{significand:x}p{}", limit - precision - 1)),
+        );
+    }
+
+    let mut random = fastrand::Rng::with_seed(precision as u64);
+    let decimal = |power: i32| power * 30103 / 100_000;
+    for round in 0..240 {
+        let digits: String = (0..random.usize(..most_digits)).map(|_| random.digit(10)).collect();
+        let exponent = match round % 8 {
+            0 => random.i32(decimal(least) - 2..decimal(least + precision) + 2),
+            1 => random.i32(decimal(least)..decimal(limit) + 3),
+            _ => random.i32(-30..30),
+        };
+        numbers.push(format!("{}{}.{digits}e{exponent}", ["", "-"][round % 2], random.u8(1..10)));
+    }
+    numbers.extend((0..40).map(|_| format!("0x{:x}p{}", random.u128(..), random.i32(-200..0))));
+    numbers
+}
+
+#[derive(PartialEq)]
+struct Hex(u128);
+
+impl std::fmt::Debug for Hex {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+pub(crate) fn parsing(format: Format, function: Parse) -> Verdict {
+    let mut arena = Arena::new();
+    let nearest = |text: &str| Hex(format.nearest(text));
+    same!(Hex(function(arena.string(Place::Start(0), b"12").start, null_mut())), nearest("12"), "a null end pointer");
+    let mut parse = |text: &str| {
+        let (string, mut end) = (arena.string(Place::End(0), text.as_bytes()), std::ptr::null());
+        let (bits, errno) = errno::after(|| function(string.start, &mut end));
+        ((Hex(bits), string.index(end)), errno)
+    };
+
+    for &(marked, plain) in SYNTAX {
+        same!(parse(&marked.replace('|', "")).0, (nearest(plain), marked.find('|')), "{marked:?}");
+    }
+    for marked in ["inf|", "-INF|", "+Infinity|x", "inf|init"] {
+        let infinity = Hex(format.infinity(marked.starts_with('-')));
+        same!(parse(&marked.replace('|', "")), ((infinity, marked.find('|')), Errno::UNCHANGED), "{marked:?}");
+    }
+    for marked in ["nan|", "-NaN|x", "nan()|", "NAN(a_1)|", "nan|(", "nan|(1 )"] {
+        let ((bits, end), _) = parse(&marked.replace('|', ""));
+        same!((format.is_nan(bits.0), end), (true, marked.find('|')), "{marked:?}, which gives {bits:?}");
+    }
+    for text in numbers(format) {
+        let (expected, (got, errno)) = (nearest(&text), parse(&text));
+        let overflows = expected.0 == format.infinity(text.starts_with('-'));
+        same!(got, (expected, Some(text.len())), "{text:?}");
+        ensure!(!overflows || errno == Errno::ERANGE, "{text:?} overflows, but gives {errno:?}");
+    }
+    same!(parse("0.1").1, Errno::UNCHANGED, "an inexact number");
+    same!(parse("1e99999999999999999999"), ((Hex(format.infinity(false)), Some(22)), Errno::ERANGE), "a huge exponent");
+    same!(parse("-1e-99999999999999999999").0, (nearest("-0"), Some(24)), "a huge negative exponent");
+
+    let tie = (1u128 << format.precision()) + 1;
+    let long = [
+        format!("{tie}.{}1", "0".repeat(800)),
+        format!("{tie}.{}", "0".repeat(800)),
+        format!("0.{}", "142857".repeat(40)),
+    ];
+    let long =
+        if long.iter().all(|text| parse(text).0.0 == nearest(text)) { "correctly rounded" } else { "approximate" };
+    let payload = if parse("nan(5)").0.0 == parse("nan").0.0 { "ignored" } else { "kept" };
+    let [no_digits, underflow, subnormal] =
+        ["x", "1e-9999", &format!("0x1p{}", format.least())].map(|text| parse(text).1);
+    open("errno", format_args!("no digits: {no_digits:?}; underflow: {underflow:?}; exact subnormal: {subnormal:?}"));
+    open("input", format_args!("long text: {long}; NaN payload: {payload}"));
+    Ok(())
+}
