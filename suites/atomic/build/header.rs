@@ -1,6 +1,5 @@
 //! Writes `shmem.h` and `pshmem.h`.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use crate::layer::{functions, with_context};
@@ -42,10 +41,13 @@ fn prototypes(sections: &[Section], prefix: &str) -> String {
 
 /// For each list, a macro that applies `X` to each of its distinct types.
 fn type_lists(generic: &[(&Row, Types)]) -> String {
-    let lists: BTreeMap<_, _> = generic.iter().map(|(_, types)| (types.label, *types)).collect();
     let mut text = String::new();
-    for (label, types) in lists {
-        let _ = write!(text, "#define SHMEM_{label}_TYPES_(X, before, after)");
+    for (_, types) in generic {
+        let head = format!("#define SHMEM_{}_TYPES_(X, before, after)", types.label);
+        if text.contains(&head) {
+            continue;
+        }
+        text += &head;
         for it in types.distinct() {
             let _ = write!(text, " \\\n    X({}, before##{}##after)", it.c, it.name);
         }

@@ -1504,6 +1504,36 @@ SHMEM_EXTENSION_ void shmem_complexf_prod_to_all(float _Complex *dest, const flo
  * base types. Only a list with no signed base type names int32_t and its kin. */
 #if !defined SHMEM_NO_GENERICS_ && \
     (defined __cplusplus && __cplusplus >= 201103L || defined __STDC_VERSION__ && __STDC_VERSION__ >= 201112L)
+#define SHMEM_RMA_TYPES_(X, before, after) \
+    X(float, before##float##after) \
+    X(double, before##double##after) \
+    X(long double, before##longdouble##after) \
+    X(char, before##char##after) \
+    X(signed char, before##schar##after) \
+    X(short, before##short##after) \
+    X(unsigned char, before##uchar##after) \
+    X(unsigned short, before##ushort##after) \
+    X(int, before##int##after) \
+    X(long, before##long##after) \
+    X(long long, before##longlong##after) \
+    X(unsigned int, before##uint##after) \
+    X(unsigned long, before##ulong##after) \
+    X(unsigned long long, before##ulonglong##after)
+#define SHMEM_EXTENDED_AMO_TYPES_(X, before, after) \
+    X(float, before##float##after) \
+    X(double, before##double##after) \
+    X(int, before##int##after) \
+    X(long, before##long##after) \
+    X(long long, before##longlong##after) \
+    X(unsigned int, before##uint##after) \
+    X(unsigned long, before##ulong##after) \
+    X(unsigned long long, before##ulonglong##after)
+#define SHMEM_OLD_EXTENDED_AMO_TYPES_(X, before, after) \
+    X(float, before##float##after) \
+    X(double, before##double##after) \
+    X(int, before##int##after) \
+    X(long, before##long##after) \
+    X(long long, before##longlong##after)
 #define SHMEM_AMO_TYPES_(X, before, after) \
     X(int, before##int##after) \
     X(long, before##long##after) \
@@ -1511,6 +1541,35 @@ SHMEM_EXTENSION_ void shmem_complexf_prod_to_all(float _Complex *dest, const flo
     X(unsigned int, before##uint##after) \
     X(unsigned long, before##ulong##after) \
     X(unsigned long long, before##ulonglong##after)
+#define SHMEM_OLD_AMO_TYPES_(X, before, after) \
+    X(int, before##int##after) \
+    X(long, before##long##after) \
+    X(long long, before##longlong##after)
+#define SHMEM_BITWISE_AMO_TYPES_(X, before, after) \
+    X(unsigned int, before##uint##after) \
+    X(unsigned long, before##ulong##after) \
+    X(unsigned long long, before##ulonglong##after) \
+    X(int32_t, before##int32##after) \
+    X(int64_t, before##int64##after)
+#define SHMEM_WAIT_TYPES_(X, before, after) \
+    X(short, before##short##after) \
+    X(unsigned short, before##ushort##after) \
+    X(int, before##int##after) \
+    X(long, before##long##after) \
+    X(long long, before##longlong##after) \
+    X(unsigned int, before##uint##after) \
+    X(unsigned long, before##ulong##after) \
+    X(unsigned long long, before##ulonglong##after)
+#define SHMEM_BITWISE_REDUCE_TYPES_(X, before, after) \
+    X(unsigned char, before##uchar##after) \
+    X(unsigned short, before##ushort##after) \
+    X(unsigned int, before##uint##after) \
+    X(unsigned long, before##ulong##after) \
+    X(unsigned long long, before##ulonglong##after) \
+    X(int8_t, before##int8##after) \
+    X(int16_t, before##int16##after) \
+    X(int32_t, before##int32##after) \
+    X(int64_t, before##int64##after)
 #define SHMEM_ARITHMETIC_REDUCE_TYPES_(X, before, after) \
     X(float, before##float##after) \
     X(double, before##double##after) \
@@ -1528,65 +1587,6 @@ SHMEM_EXTENSION_ void shmem_complexf_prod_to_all(float _Complex *dest, const flo
     X(unsigned long long, before##ulonglong##after) \
     X(double _Complex, before##complexd##after) \
     X(float _Complex, before##complexf##after)
-#define SHMEM_BITWISE_AMO_TYPES_(X, before, after) \
-    X(unsigned int, before##uint##after) \
-    X(unsigned long, before##ulong##after) \
-    X(unsigned long long, before##ulonglong##after) \
-    X(int32_t, before##int32##after) \
-    X(int64_t, before##int64##after)
-#define SHMEM_BITWISE_REDUCE_TYPES_(X, before, after) \
-    X(unsigned char, before##uchar##after) \
-    X(unsigned short, before##ushort##after) \
-    X(unsigned int, before##uint##after) \
-    X(unsigned long, before##ulong##after) \
-    X(unsigned long long, before##ulonglong##after) \
-    X(int8_t, before##int8##after) \
-    X(int16_t, before##int16##after) \
-    X(int32_t, before##int32##after) \
-    X(int64_t, before##int64##after)
-#define SHMEM_EXTENDED_AMO_TYPES_(X, before, after) \
-    X(float, before##float##after) \
-    X(double, before##double##after) \
-    X(int, before##int##after) \
-    X(long, before##long##after) \
-    X(long long, before##longlong##after) \
-    X(unsigned int, before##uint##after) \
-    X(unsigned long, before##ulong##after) \
-    X(unsigned long long, before##ulonglong##after)
-#define SHMEM_OLD_AMO_TYPES_(X, before, after) \
-    X(int, before##int##after) \
-    X(long, before##long##after) \
-    X(long long, before##longlong##after)
-#define SHMEM_OLD_EXTENDED_AMO_TYPES_(X, before, after) \
-    X(float, before##float##after) \
-    X(double, before##double##after) \
-    X(int, before##int##after) \
-    X(long, before##long##after) \
-    X(long long, before##longlong##after)
-#define SHMEM_RMA_TYPES_(X, before, after) \
-    X(float, before##float##after) \
-    X(double, before##double##after) \
-    X(long double, before##longdouble##after) \
-    X(char, before##char##after) \
-    X(signed char, before##schar##after) \
-    X(short, before##short##after) \
-    X(unsigned char, before##uchar##after) \
-    X(unsigned short, before##ushort##after) \
-    X(int, before##int##after) \
-    X(long, before##long##after) \
-    X(long long, before##longlong##after) \
-    X(unsigned int, before##uint##after) \
-    X(unsigned long, before##ulong##after) \
-    X(unsigned long long, before##ulonglong##after)
-#define SHMEM_WAIT_TYPES_(X, before, after) \
-    X(short, before##short##after) \
-    X(unsigned short, before##ushort##after) \
-    X(int, before##int##after) \
-    X(long, before##long##after) \
-    X(long long, before##longlong##after) \
-    X(unsigned int, before##uint##after) \
-    X(unsigned long, before##ulong##after) \
-    X(unsigned long long, before##ulonglong##after)
 
 #ifndef __cplusplus
 #define SHMEM_CASE_(T, f) , T: f

@@ -13,8 +13,8 @@ use std::ptr::with_exposed_provenance_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::allocator::Allocator;
 use crate::control::{GRANULE, Mapped, Stage, Term};
-use crate::heap::Heap;
 use crate::statics::Image;
 use crate::sync::{Group, Team};
 use crate::{Error, settings, sys};
@@ -66,7 +66,7 @@ pub(crate) struct Job {
     /// There are more PEs than cores, so the PE that this one waits for may be waiting for its core.
     pub(crate) crowded: bool,
     pub(crate) control: Mapped,
-    pub(crate) allocator: Mutex<Heap>,
+    pub(crate) allocator: Mutex<Allocator>,
     variables: Vec<Window>,
     constants: Vec<Range<usize>>,
 }
@@ -120,7 +120,7 @@ impl Job {
             locks_64_bits,
             crowded: pes > 1 && pes > std::thread::available_parallelism().map_or(1, NonZero::get),
             control,
-            allocator: Mutex::new(Heap::new(heap, heap_align)),
+            allocator: Mutex::new(Allocator::new(heap, heap_align)),
             variables: variables.collect(),
             constants: image.constants,
         }));

@@ -16,6 +16,7 @@
 //!
 //! Built as a `staticlib`, the crate is the C library that `include/shmem.h` and `include/pshmem.h` declare.
 
+mod allocator;
 mod c;
 mod collective;
 mod control;
@@ -29,6 +30,7 @@ mod pe;
 mod place;
 mod remote;
 mod settings;
+mod size;
 mod statics;
 mod sync;
 mod sys;

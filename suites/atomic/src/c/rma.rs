@@ -7,46 +7,60 @@ use crate::isa::Word;
 use crate::job::{Job, Span};
 use crate::place::Place;
 
-/// Calls `$function::<W>` for the word of `$bytes` bytes at `$at`, or else evaluates `$otherwise`.
-///
-/// A transfer of one word is a single access. `memcpy` may tear it or store it twice, which a PE that waits on the
-/// word and then resets it would see.
+/// Calls `$function::<W>` for the widest word that the `$bytes` bytes at `$at` are made of.
 macro_rules! by_word {
-    ($bytes:expr, $at:expr, $function:ident $args:tt, $otherwise:expr) => {
-        match $bytes {
-            1 => $function::<u8> $args,
-            2 if $at.cast::<u16>().is_aligned() => $function::<u16> $args,
-            4 if $at.cast::<u32>().is_aligned() => $function::<u32> $args,
-            8 if $at.cast::<u64>().is_aligned() => $function::<u64> $args,
-            _ => $otherwise,
+    ($at:expr, $bytes:expr, $function:ident $arguments:tt) => {
+        match () {
+            () if $bytes.is_multiple_of(8) && $at.cast::<u64>().is_aligned() => $function::<u64> $arguments,
+            () if $bytes.is_multiple_of(4) && $at.cast::<u32>().is_aligned() => $function::<u32> $arguments,
+            () if $bytes.is_multiple_of(2) && $at.cast::<u16>().is_aligned() => $function::<u16> $arguments,
+            () => $function::<u8> $arguments,
         }
     };
 }
 
+/// Writes the last word last, and in one access. Programs wait on that word, and then read the rest or reset it,
+/// while `memcpy` keeps no order and may store a word twice.
+///
 /// # Safety
 ///
-/// `remote` must have been located for that many bytes, and `local` must be readable.
+/// `remote` must have been located for that many bytes, which is not 0, and `local` must be readable.
 #[inline]
 unsafe fn write(job: &Job, remote: *mut u8, local: *const u8, bytes: usize) {
-    unsafe fn word<W: Word>(job: &Job, remote: *mut u8, local: *const u8) {
-        // SAFETY: the caller vouches for both, and `remote` is aligned.
-        unsafe { Place::new(job, remote).store(local.cast::<W>().read_unaligned()) }
+    unsafe fn words<W: Word>(job: &Job, remote: *mut u8, local: *const u8, bytes: usize) {
+        let rest = bytes - size_of::<W>();
+        // SAFETY: the caller vouches for both, and `remote` is aligned. They may overlap, so the read comes first.
+        unsafe {
+            let last = local.add(rest).cast::<W>().read_unaligned();
+            if rest > 0 {
+                remote.copy_from(local, rest);
+            }
+            Place::new(job, remote.add(rest)).store(last);
+        }
     }
-    // SAFETY: the caller vouches for both. They may overlap.
-    unsafe { by_word!(bytes, remote, word(job, remote, local), remote.copy_from(local, bytes)) }
+    // SAFETY: the contract is the same.
+    unsafe { by_word!(remote, bytes, words(job, remote, local, bytes)) }
 }
 
+/// Reads a single word in one access.
+///
 /// # Safety
 ///
 /// `remote` must have been located for that many bytes, and `local` must be writable.
 #[inline]
 pub(super) unsafe fn read(job: &Job, local: *mut u8, remote: *const u8, bytes: usize) {
-    unsafe fn word<W: Word>(job: &Job, local: *mut u8, remote: *const u8) {
-        // SAFETY: the caller vouches for both, and `remote` is aligned.
-        unsafe { local.cast::<W>().write_unaligned(Place::new(job, remote.cast_mut()).load()) }
+    unsafe fn words<W: Word>(job: &Job, local: *mut u8, remote: *const u8, bytes: usize) {
+        // SAFETY: the caller vouches for both, and `remote` is aligned. They may overlap.
+        unsafe {
+            if bytes == size_of::<W>() {
+                local.cast::<W>().write_unaligned(Place::new(job, remote.cast_mut()).load());
+            } else {
+                local.copy_from(remote, bytes);
+            }
+        }
     }
-    // SAFETY: the caller vouches for both. They may overlap.
-    unsafe { by_word!(bytes, remote, word(job, local, remote), local.copy_from(remote, bytes)) }
+    // SAFETY: the contract is the same.
+    unsafe { by_word!(remote, bytes, words(job, local, remote, bytes)) }
 }
 
 /// Checks what every transfer has. One of no elements needs no addresses, and gives `None`.

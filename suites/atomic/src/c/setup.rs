@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::ptr::{from_ref, null_mut};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
@@ -16,6 +17,13 @@ const FINALIZES_AT_EXIT: u8 = 2;
 
 /// `SHMEM_CTX_SERIALIZED`, `SHMEM_CTX_PRIVATE` and `SHMEM_CTX_NOSTORE`.
 const CONTEXT_OPTIONS: libc::c_long = 7;
+
+/// The job, also after `shmem_finalize`. Many programs ask for their PE number then, to print their last words.
+static JOINED: OnceLock<&Job> = OnceLock::new();
+
+fn joined(call: &Call) -> &'static Job {
+    JOINED.get().copied().unwrap_or_else(|| call.job())
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn everyarch_shmem_init(call: &Call) -> c_int {
@@ -34,7 +42,7 @@ unsafe extern "C" fn everyarch_shmem_init(call: &Call) -> c_int {
     }
     // SAFETY: the library documents that no other thread may write to a global variable during this call.
     match unsafe { Job::join(Image::of_executable()) } {
-        Ok(job) => ACTIVE.store(from_ref(job).cast_mut(), Release),
+        Ok(job) => ACTIVE.store(from_ref(*JOINED.get_or_init(|| job)).cast_mut(), Release),
         Err(error) if call.variant == RETURNS_FAILURE => {
             call.report(&error);
             return 1;
@@ -70,12 +78,12 @@ unsafe extern "C" fn everyarch_shmem_global_exit(status: c_int) -> ! {
 
 #[unsafe(no_mangle)]
 extern "C" fn everyarch_shmem_my_pe(team: Handle, call: &Call) -> c_int {
-    team.as_team().map_or(-1, |_| call.job().rank as c_int)
+    team.as_team().map_or(-1, |_| joined(call).rank as c_int)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn everyarch_shmem_n_pes(team: Handle, call: &Call) -> c_int {
-    team.as_team().map_or(-1, |_| call.job().pes as c_int)
+    team.as_team().map_or(-1, |_| joined(call).pes as c_int)
 }
 
 #[unsafe(no_mangle)]

@@ -31,11 +31,12 @@ cases! {
     a_full_heap_gives_null_and_recovers: Two, Bundled, memory::full_heap;
     global_variables_are_symmetric: Two, Any, memory::variables;
     pointers_reach_other_pes: Two, Bundled, memory::pointers;
-    a_forked_child_has_its_own_variables: Two, Bundled, memory::fork;
+    a_forked_child_has_its_own_variables: Two, Dynamic, memory::fork;
 
     put_and_get_move_exactly_their_bytes: Two, Any, transfers::contiguous;
     strided_transfers_skip_the_gaps: Two, Any, transfers::strided;
     p_and_g_move_one_value: Two, Any, transfers::single;
+    transfers_may_overlap_or_stride_backwards: Two, Bundled, transfers::unusual;
     fence_orders_data_before_its_flag: Two, Any, transfers::fence;
 
     atomics_at_boundary_values: Two, Any, atomics::blocking;

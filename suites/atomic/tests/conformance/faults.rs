@@ -33,8 +33,9 @@ const FAULTS: &[Fault] = &[
     ("shmem_int_sum_reduce", "overlap", |f, heap| call!(f, WORLD, heap, heap.wrapping_add(4), 2usize)),
     ("shmem_free", "not an allocated block", |f, heap| call!(f, heap.wrapping_add(64))),
     ("shmem_clear_lock", "the lock is not set", |f, heap| call!(f, heap.cast::<c_long>())),
-    ("shmem_n_pes", "before shmem_init or after shmem_finalize", |f, _| {
+    ("shmem_sync_all", "before shmem_init or after shmem_finalize", |f, _| {
         call!(function("shmem_finalize"));
+        assert_eq!(call!(function("shmem_n_pes") => c_int), 1);
         call!(f);
     }),
 ];

@@ -23,6 +23,19 @@ pub(crate) enum Needs {
     Recent,
     /// The bundled header, or behaviour that the specification leaves open.
     Bundled,
+    /// That, with a C library whose own variables are not among the executable's.
+    Dynamic,
+}
+
+impl Needs {
+    /// Why the case cannot run, as far as is known without starting the library.
+    fn obstacle(self) -> Option<&'static str> {
+        match self {
+            Self::Bundled | Self::Dynamic if openmpi::CHOSEN => Some(openmpi::NOT_BUNDLED),
+            Self::Dynamic if cfg!(target_feature = "crt-static") => Some("needs a dynamically linked C library"),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) struct Case {
@@ -42,8 +55,8 @@ enum Verdict {
 pub(crate) fn judge(name: &str) {
     static VERDICTS: [OnceLock<HashMap<&str, Verdict>>; 4] = [const { OnceLock::new() }; 4];
     let case = cases::named(name);
-    if case.needs == Needs::Bundled && openmpi::skips() {
-        return;
+    if let Some(reason) = case.needs.obstacle() {
+        everyarch_support::skip!("{reason}");
     }
     match &VERDICTS[case.job as usize].get_or_init(|| run_all(case.job))[name] {
         Verdict::Passed => {}
@@ -54,7 +67,7 @@ pub(crate) fn judge(name: &str) {
 
 /// A case that fails ends its job, so those after it get a new one.
 fn run_all(job: Job) -> HashMap<&'static str, Verdict> {
-    let wanted = |case: &&Case| case.job == job && !(openmpi::CHOSEN && case.needs == Needs::Bundled);
+    let wanted = |case: &&Case| case.job == job && case.needs.obstacle().is_none();
     let mut left: Vec<_> = cases::ALL.iter().filter(wanted).map(|case| case.name).collect();
     let mut verdicts = HashMap::new();
     while !left.is_empty() {

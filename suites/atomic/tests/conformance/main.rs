@@ -23,3 +23,9 @@ mod setup;
 mod transfers;
 mod types;
 mod waits;
+
+// For their unit tests.
+#[path = "../../src/allocator.rs"]
+mod allocator;
+#[path = "../../src/size.rs"]
+mod size;

@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 use crate::library::Function;
 
 pub(crate) const CHOSEN: bool = cfg!(feature = "openmpi");
+pub(crate) const NOT_BUNDLED: &str = "is about the bundled library";
 
 /// Marks the running test as skipped if Open MPI is under test.
 pub(crate) fn skips() -> bool {
     if CHOSEN {
-        everyarch_support::record_skip("is about the bundled library");
+        everyarch_support::record_skip(NOT_BUNDLED);
     }
     CHOSEN
 }

@@ -137,6 +137,19 @@ pub(crate) fn single(shmem: &Shmem) {
     ensure!(shmem, block.read() == expected, "a value or its neighbours are wrong in the target's memory");
 }
 
+/// What the specification leaves undefined: strides that are not positive, and a put to itself that overlaps.
+pub(crate) fn unusual(shmem: &Shmem) {
+    let (block, mut back) = (shmem.symmetric(&[0; 16]), [0u8; 3]);
+    call!(shmem.get("uchar_iput"), block.at(4), [1u8, 2, 3].as_ptr(), -2isize, 1isize, 3usize, shmem.next());
+    call!(shmem.get("uchar_iget"), back.as_mut_ptr(), block.at(2), 1isize, 0isize, 3usize, shmem.next());
+    shmem.barrier();
+    ensure!(shmem, block.read()[..6] == [3, 0, 2, 0, 1, 0] && back == [2; 3]);
+
+    block.write(0, &noise(0, 16));
+    call!(shmem.get("int_put"), block.at(4), block.start, 3usize, shmem.me);
+    ensure!(shmem, block.read()[4..] == noise(0, 16)[..12]);
+}
+
 /// Two PEs send a block back and forth, with no barrier: only a fence stands between the data and its flag.
 pub(crate) fn fence(shmem: &Shmem) {
     const LEN: usize = 4096;
