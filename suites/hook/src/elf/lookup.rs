@@ -1,0 +1,74 @@
+//! Finding functions by name and by address.
+
+use std::ffi::{CStr, CString};
+use std::ops::Range;
+
+use super::{Dynamic, Object, Symbol};
+use crate::Error;
+
+/// A function in an object's dynamic symbol table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Export {
+    /// The symbol's name.
+    pub name: String,
+    /// Its version, such as `GLIBC_2.17`.
+    pub version: Option<String>,
+    /// Its code. For an indirect function, this is the implementation that the resolver chose.
+    pub address: usize,
+}
+
+/// The default version of a function, in the first object that defines it.
+pub(crate) struct Definition {
+    pub(crate) object: Object,
+    pub(crate) name: CString,
+    pub(crate) address: usize,
+}
+
+impl Definition {
+    /// Reads the symbol tables itself. `RTLD_NEXT` would find nothing from a library that comes after the definer,
+    /// and `RTLD_DEFAULT` may find the program's PLT stub.
+    pub(crate) fn find(name: &str) -> Result<Self, Error> {
+        let not_found = || Error::NotFound { name: name.to_owned() };
+        let name = CString::new(name).map_err(|_| not_found())?;
+        // The vDSO has names in common with libc, but the loader binds nothing to it.
+        for object in Object::all().into_iter().filter(|object| !object.is_vdso()) {
+            let Some(dynamic) = Dynamic::of(&object) else { continue };
+            let symbol = dynamic.versions_of(&name).find(Symbol::is_default_version);
+            if let Some(address) = symbol.and_then(|symbol| code_of(&object, &symbol)) {
+                return Ok(Self { object, name, address });
+            }
+        }
+        Err(not_found())
+    }
+}
+
+fn code_of(object: &Object, symbol: &Symbol) -> Option<usize> {
+    if symbol.is_indirect() { object.resolve(symbol.name(), symbol.version()) } else { Some(symbol.extent().start) }
+}
+
+pub(crate) fn exports(object: &Object) -> Vec<Export> {
+    let Some(dynamic) = Dynamic::of(object) else { return Vec::new() };
+    let text = |name: &CStr| name.to_string_lossy().into_owned();
+    let export = |symbol: Symbol| {
+        let address = code_of(object, &symbol)?;
+        Some(Export { name: text(symbol.name()), version: symbol.version().map(text), address })
+    };
+    dynamic.functions().filter_map(export).collect()
+}
+
+impl Object {
+    /// The function around `address`, by the unwind tables or else by the sizes of exported symbols.
+    pub(crate) fn function_at(&self, address: usize) -> Option<Range<usize>> {
+        let described = self.unwind_range(address);
+        if described.as_ref().is_some_and(|range| range.start == address) {
+            return described;
+        }
+        // Assembly may export a second entry to one piece of code.
+        let exported = Dynamic::of(self).and_then(|dynamic| {
+            let around = dynamic.functions().map(|symbol| symbol.extent()).filter(|range| range.contains(&address));
+            around.max_by_key(|range| range.start)
+        });
+        [described, exported].into_iter().flatten().max_by_key(|range| range.start)
+    }
+}

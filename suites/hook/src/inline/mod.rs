@@ -1,0 +1,247 @@
+//! Inline hooks: a jump written over the entry of a function.
+//!
+//! ```text
+//! function:  kept | jump ---> (island --->) replacement
+//!            rest  <---------+                  | calls
+//! trampoline: displaced instructions, jump back <+
+//! ```
+
+mod plan;
+mod pool;
+mod stop;
+mod tasks;
+mod write;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use self::plan::{Assembly, NEIGHBOURHOOD, Plan, Text};
+use self::pool::Pool;
+use crate::Error;
+use crate::elf::Object;
+use crate::isa::{self, Isa, Shape};
+use crate::original::{Original, address_of};
+use crate::sys::maps::{self, Mapping};
+use crate::sys::protect::{Exclusive, Pages, lock};
+
+/// Taken only under [`Exclusive`].
+static STATE: Mutex<State> = Mutex::new(State { pool: Pool::new(), assembled: BTreeMap::new(), live: BTreeMap::new() });
+
+struct State {
+    pool: Pool,
+    /// By function, replacement and the function's first bytes, so that hooking again uses no more memory.
+    assembled: BTreeMap<(usize, usize, Vec<u8>), Arc<Assembly>>,
+    /// The first bytes of each function that has an [`InlineHook`], as they are without it.
+    live: BTreeMap<usize, Vec<u8>>,
+}
+
+/// Sends every call of a function to a replacement, until it is dropped.
+///
+/// Other threads may be running the function throughout. Where one store cannot make the patch, they are stopped
+/// for a moment by a real-time signal, so a system call that cannot be restarted may fail with `EINTR`.
+///
+/// ```
+/// use everyarch_hook::{InlineHook, Original, find_function};
+///
+/// type GetPid = unsafe extern "C" fn() -> libc::pid_t;
+/// static REAL: Original<GetPid> = Original::new();
+///
+/// unsafe extern "C" fn negated() -> libc::pid_t {
+///     -unsafe { REAL.get()() }
+/// }
+///
+/// let target = find_function("getpid")?;
+/// match unsafe { InlineHook::install(target, negated as GetPid, &REAL) } {
+///     Ok(_hook) => assert!(unsafe { libc::getpid() } < 0),
+///     Err(everyarch_hook::Error::Unsupported { .. }) => {}
+///     Err(error) => return Err(error),
+/// }
+/// # Ok(())
+/// ```
+#[must_use = "dropping the hook removes it"]
+pub struct InlineHook {
+    shape: &'static Shape,
+    entry: usize,
+    patch_address: usize,
+    covered: Vec<u8>,
+    assembly: Arc<Assembly>,
+    pages: Pages,
+    enabled: bool,
+    /// Keeps the function loaded. `None` for code that the loader did not map.
+    object: Option<Object>,
+}
+
+impl InlineHook {
+    /// Hooks the function at `target`, and stores in `original` a way to call it as it was.
+    ///
+    /// Take the address of an imported function from [`find_function`](crate::find_function): its name in Rust or C
+    /// may stand for a PLT stub.
+    ///
+    /// # Errors
+    ///
+    /// Whatever cannot be patched safely is refused with its own [`Error`], and no byte of it is changed.
+    ///
+    /// # Safety
+    ///
+    /// - `F` must be the function's pointer type, and every caller must be able to take `replacement` in its place.
+    ///   That rules out a private function whose callers were compiled to rely on the registers that it spares.
+    /// - No indirect jump, and no branch from more than 2 KiB outside the function, may land inside the patch.
+    /// - No thread may be in a signal handler that interrupted it inside the patch.
+    /// - Code that is not part of a loaded object must stay mapped while the hook lives.
+    pub unsafe fn install<F: Copy>(target: usize, replacement: F, original: &Original<F>) -> Result<Self, Error> {
+        let mut hook = Self::prepare(target, address_of(replacement), original.place())?;
+        hook.enable()?;
+        Ok(hook)
+    }
+
+    /// Takes the patch out, and keeps what [`enable`](Self::enable) needs to put it back cheaply.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ThreadNotStopped`], [`Error::NotWritable`] or [`Error::Overwritten`]. The hook is then as it was.
+    pub fn disable(&mut self) -> Result<(), Error> {
+        self.switch(false)
+    }
+
+    /// Puts the patch back after [`disable`](Self::disable).
+    ///
+    /// # Errors
+    ///
+    /// As for [`disable`](Self::disable).
+    pub fn enable(&mut self) -> Result<(), Error> {
+        self.switch(true)
+    }
+
+    /// Removes the hook, as dropping it does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`disable`](Self::disable). The patch then stays for the life of the process.
+    pub fn remove(mut self) -> Result<(), Error> {
+        let result = self.disable();
+        if result.is_err() {
+            std::mem::forget(self);
+        }
+        result
+    }
+
+    fn prepare(entry: usize, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
+        let isa = isa::host().ok_or(Error::Unsupported { method: "inline" })?;
+        let object = Object::containing(entry);
+        let hidden_protection = object.as_ref().map_or(0, Object::hidden_protection);
+        let exclusive = Exclusive::acquire();
+        let (mut state, maps) = (lock(&STATE), maps::read()?);
+        let plan = state.plan(isa, &maps, object.as_ref(), entry)?;
+        let (patch_address, covered) = (plan.patch_address() as usize, plan.covered().to_vec());
+        let pages = Pages::of(&maps, [patch_address, patch_address + covered.len() - 1], hidden_protection)?;
+
+        let key = (entry, replacement, plan.head.clone());
+        let assembly = match state.assembled.get(&key) {
+            Some(assembly) => Arc::clone(assembly),
+            None => {
+                let window = plan.window();
+                let slot = state.pool.find(&maps, entry, window.start as usize..window.end as usize)?;
+                let assembly = Arc::new(plan.assemble(slot as u64, replacement as u64)?);
+                state.pool.fill(&exclusive, slot, &assembly.slot)?;
+                state.assembled.insert(key, Arc::clone(&assembly));
+                assembly
+            }
+        };
+        state.live.insert(entry, plan.head);
+        original.store(assembly.trampoline as usize, Ordering::Release);
+        Ok(Self { shape: isa.shape(), entry, patch_address, covered, assembly, pages, enabled: false, object })
+    }
+
+    fn switch(&mut self, enable: bool) -> Result<(), Error> {
+        if self.enabled == enable {
+            return Ok(());
+        }
+        let (address, Assembly { patch, moves_in, moves_out, .. }) = (self.patch_address, &*self.assembly);
+        let (old, new, moves) =
+            if enable { (&self.covered, patch, moves_in) } else { (patch, &self.covered, moves_out) };
+        let exclusive = Exclusive::acquire();
+        // The protection of an object's text is settled. The owner of generated code may change it at any time.
+        if self.object.is_none() {
+            self.pages = Pages::of(&maps::read()?, [address, address + old.len() - 1], 0)?;
+        }
+        // SAFETY: the function is held, or else the caller of `install` keeps it mapped.
+        if unsafe { std::slice::from_raw_parts(address as *const u8, old.len()) } != old {
+            return Err(Error::Overwritten { address: self.entry });
+        }
+        let _writable = self.pages.open(&exclusive)?;
+        // SAFETY: the bytes are writable and hold `old`, and the plan lists every boundary among them.
+        unsafe { write::replace(&exclusive, self.shape, address, (old, new), moves)? };
+        self.enabled = enable;
+        Ok(())
+    }
+}
+
+impl Drop for InlineHook {
+    fn drop(&mut self) {
+        if self.disable().is_ok() {
+            let _exclusive = Exclusive::acquire();
+            lock(&STATE).live.remove(&self.entry);
+        } else {
+            // The patch stays, so the function must stay loaded and on record.
+            std::mem::forget(self.object.take());
+        }
+    }
+}
+
+impl std::fmt::Debug for InlineHook {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let target = format_args!("{:#x}", self.entry);
+        f.debug_struct("InlineHook").field("target", &target).field("enabled", &self.enabled).finish_non_exhaustive()
+    }
+}
+
+impl State {
+    fn plan(
+        &self,
+        isa: &'static dyn Isa,
+        maps: &[Mapping],
+        object: Option<&Object>,
+        entry: usize,
+    ) -> Result<Plan, Error> {
+        let code = code_around(maps, entry).filter(|_| entry.is_multiple_of(isa.shape().align));
+        let code = code.ok_or(Error::NotCode { address: entry })?;
+        let function_at = |address: usize| object?.function_at(address);
+        // Whole functions, because one can be decoded only from its start.
+        let start = entry.saturating_sub(NEIGHBOURHOOD);
+        let start = object.and_then(|object| object.unwind_range(start)).map_or(start, |first| first.start);
+        let end = function_at(entry).map_or(entry, |function| function.end).saturating_add(NEIGHBOURHOOD);
+        let (start, end) = (start.max(code.start), end.min(code.end));
+
+        // SAFETY: the range is readable, and `Exclusive` keeps this library from writing to it.
+        let mut bytes = unsafe { std::slice::from_raw_parts(start as *const u8, end - start) }.to_vec();
+        for (&hooked, head) in self.live.range(start..end) {
+            bytes[hooked - start..].iter_mut().zip(head).for_each(|(byte, original)| *byte = *original);
+        }
+        let function_at = |address| function_at(address as usize).map(|range| range.start as u64..range.end as u64);
+        let plan =
+            Plan::new(isa, &Text { start: start as u64, bytes: &bytes, function_at: &function_at }, entry as u64)?;
+        match self.live.range(..entry + plan.head.len()).next_back() {
+            Some((&hooked, head)) if hooked + head.len() > entry => Err(Error::AlreadyHooked { address: hooked }),
+            _ => Ok(plan),
+        }
+    }
+}
+
+/// The run of readable, executable mappings around `address`. Earlier patches may have split one mapping into several.
+fn code_around(maps: &[Mapping], address: usize) -> Option<Range<usize>> {
+    const CODE: i32 = libc::PROT_READ | libc::PROT_EXEC;
+    let code_at = |address| maps::find(maps, address).filter(|mapping| mapping.protection & CODE == CODE);
+    let first = code_at(address)?;
+    // A mapping of another file may reach past that file's end, where a read would fault.
+    let alike = |address| code_at(address).filter(|mapping| mapping.inode == first.inode);
+    let mut range = first.range.clone();
+    while let Some(before) = alike(range.start.wrapping_sub(1)) {
+        range.start = before.range.start;
+    }
+    while let Some(after) = alike(range.end) {
+        range.end = after.range.end;
+    }
+    Some(range)
+}

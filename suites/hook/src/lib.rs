@@ -1,0 +1,25 @@
+//! Hooks on functions in the running process, and memory events built on them, for Linux.
+//!
+//! | What | Sees | Architectures |
+//! |---|---|---|
+//! | [`InlineHook`] | Every call | x86-64, AArch64, RISC-V 64, little-endian POWER, s390x, LoongArch |
+//! | [`GotHook`] | Calls by name from any object | Those six, i686 and 32-bit Arm |
+//! | [`events`] | `mmap` and its kin | As for the method chosen |
+//!
+//! Elsewhere the crate builds, and installing a hook gives [`Error::Unsupported`]. It needs `/proc`.
+
+pub mod events;
+
+mod elf;
+mod error;
+mod got;
+mod inline;
+mod isa;
+mod original;
+mod sys;
+
+pub use elf::Export;
+pub use error::Error;
+pub use got::{GotHook, exported_functions, find_function};
+pub use inline::InlineHook;
+pub use original::Original;

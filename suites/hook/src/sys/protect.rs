@@ -1,0 +1,93 @@
+//! Making pages writable for a moment.
+
+use std::ffi::c_int;
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use everyarch_arch::page_size;
+
+use super::maps::{self, Mapping};
+use super::raw;
+use crate::Error;
+
+/// Proof that no other thread of this library is reading or changing protections, code or slots.
+///
+/// Invariant: its holder never calls the dynamic loader. A constructor may install a hook under the loader's lock.
+pub(crate) struct Exclusive(#[expect(dead_code, reason = "held, not read")] MutexGuard<'static, ()>);
+
+impl Exclusive {
+    pub(crate) fn acquire() -> Self {
+        static LOCK: Mutex<()> = Mutex::new(());
+        Self(lock(&LOCK))
+    }
+}
+
+/// The library's mutexes guard lists that a panic leaves whole.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Pages that are not writable, with the protection to which each goes back.
+#[derive(Debug)]
+pub(crate) struct Pages {
+    size: usize,
+    pages: Vec<(usize, c_int)>,
+}
+
+impl Pages {
+    /// The pages that hold `addresses`. `extra` has the flags of executable pages that the memory map does not show.
+    pub(crate) fn of(
+        maps: &[Mapping],
+        addresses: impl IntoIterator<Item = usize>,
+        extra: c_int,
+    ) -> Result<Self, Error> {
+        let (size, mut pages) = (page_size(), Vec::new());
+        for address in addresses {
+            let protection = maps::find(maps, address).ok_or(Error::NotCode { address })?.protection;
+            if protection & libc::PROT_WRITE == 0 {
+                let extra = if protection & libc::PROT_EXEC == 0 { 0 } else { extra };
+                pages.push((address & !(size - 1), protection | extra));
+            }
+        }
+        pages.sort_unstable();
+        pages.dedup();
+        Ok(Self { size, pages })
+    }
+
+    pub(crate) fn one(page: usize, protection: c_int) -> Self {
+        Self { size: page_size(), pages: vec![(page, protection)] }
+    }
+
+    /// Makes all of the pages writable, or none. They stay executable, because other threads may be running in them.
+    pub(crate) fn open(&self, _: &Exclusive) -> Result<Writable<'_>, Error> {
+        let mut writable = Writable { pages: self, opened: 0 };
+        for &(address, protection) in &self.pages {
+            let status = self.protect(address, protection | libc::PROT_WRITE);
+            if status < 0 {
+                return Err(Error::NotWritable { address, source: io::Error::from_raw_os_error(-status as i32) });
+            }
+            writable.opened += 1;
+        }
+        Ok(writable)
+    }
+
+    fn protect(&self, page: usize, protection: c_int) -> isize {
+        // SAFETY: the page keeps every permission that it had when it was listed.
+        unsafe { raw::syscall(libc::SYS_mprotect, page, self.size, protection as usize, 0) }
+    }
+}
+
+/// Restores the protections when dropped.
+pub(crate) struct Writable<'a> {
+    pages: &'a Pages,
+    opened: usize,
+}
+
+impl Drop for Writable<'_> {
+    fn drop(&mut self) {
+        for &(address, protection) in &self.pages.pages[..self.opened] {
+            // This takes a permission away from a mapping that is already split, so the kernel has no cause to refuse.
+            self.pages.protect(address, protection);
+        }
+    }
+}

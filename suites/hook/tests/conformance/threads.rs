@@ -1,0 +1,176 @@
+//! Inline hooks while other threads run.
+
+use std::ffi::{c_int, c_void};
+use std::mem::transmute;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
+
+use everyarch_hook::Error;
+use everyarch_support::assert_once;
+
+use crate::child::{apart, wait_until, with_threads};
+use crate::fixture::*;
+
+/// Whether `busy` takes more than one store to patch.
+const STOPS_THREADS: bool = cfg!(any(target_arch = "x86_64", target_arch = "riscv64", target_arch = "s390x"));
+
+fn block_all_signals() {
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        assert_eq!(libc::pthread_sigmask(libc::SIG_BLOCK, &all, std::ptr::null_mut()), 0);
+    }
+}
+
+/// Calls `busy` in bursts, and counts the plain and the hooked results. The pauses keep a loaded machine responsive.
+fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool) {
+    while !done.load(SeqCst) {
+        for x in 0..200 {
+            let extra = call(function, x) - x - 7;
+            assert_once!(extra == 0 || extra == BONUS, "busy({x}) was {extra} too large");
+            counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
+        }
+        unsafe { libc::usleep(50) };
+    }
+}
+
+#[test]
+fn ten_thousand_installs_and_removals_under_calling_threads() {
+    needs_inline!();
+    apart(|| {
+        let (function, counts) = (Library::open("shapes").get("busy"), Default::default());
+        let code = bytes(function, 12);
+        with_threads(2, &|done| call_in_bursts(function, &counts, done), || {
+            // Most rounds skip the planning, which reads the memory map and is most of the cost under an emulator.
+            for _ in 0..100 {
+                let mut hook = hook(function).unwrap();
+                let seen = counts[1].load(SeqCst);
+                wait_until(|| counts[1].load(SeqCst) > seen);
+                for _ in 1..100 {
+                    hook.disable().unwrap();
+                    assert_eq!(call(function, 0), 7);
+                    hook.enable().unwrap();
+                    assert_eq!(call(function, 0), 7 + BONUS);
+                }
+                hook.remove().unwrap();
+            }
+            let seen = counts[0].load(SeqCst);
+            wait_until(|| counts[0].load(SeqCst) > seen);
+        });
+        assert_eq!(bytes(function, 12), code);
+    });
+}
+
+#[test]
+fn a_thread_asleep_inside_the_patch_carries_on() {
+    type Read = unsafe extern "C" fn(c_int, *mut c_void, usize) -> isize;
+    needs_inline!();
+    apart(|| {
+        let function = Library::open("shapes").get("blocking_read");
+        let (forward, install) = Forward::load();
+        let (mut pipe, thread, received) = ([0; 2], AtomicI32::new(0), AtomicUsize::new(0));
+        assert_eq!(unsafe { libc::pipe(pipe.as_mut_ptr()) }, 0);
+        let reader = |_: &AtomicBool| unsafe {
+            thread.store(libc::gettid(), SeqCst);
+            for expected in [1, 2, 3] {
+                let mut byte = 0u8;
+                let count = transmute::<usize, Read>(function)(pipe[0], (&raw mut byte).cast(), 1);
+                assert_once!((count, byte) == (1, expected), "read gave {count} with {byte}");
+                received.fetch_add(1, SeqCst);
+            }
+        };
+        // The first argument of the system call that it sleeps in is the pipe.
+        let asleep_after = |count| {
+            let call = || std::fs::read_to_string(format!("/proc/self/task/{}/syscall", thread.load(SeqCst)));
+            let reading = |call: String| call.split(' ').nth(1) == Some(&format!("{:#x}", pipe[0]));
+            wait_until(|| received.load(SeqCst) == count && call().is_ok_and(reading));
+        };
+        let send = |byte: u8| assert_eq!(unsafe { libc::write(pipe[1], (&raw const byte).cast(), 1) }, 1);
+        with_threads(1, &reader, || {
+            asleep_after(0);
+            let hook = install(function).unwrap();
+            send(1);
+            // Now it sleeps in the trampoline, which must outlive the hook.
+            asleep_after(1);
+            drop(hook);
+            send(2);
+            send(3);
+        });
+        assert_eq!((received.load(SeqCst), forward.calls()), (3, 1));
+    });
+}
+
+#[test]
+fn threads_that_block_signals_are_no_obstacle_when_they_sleep() {
+    needs_inline!();
+    apart(|| {
+        let (function, counts) = (Library::open("shapes").get("busy"), <[AtomicUsize; 2]>::default());
+        let deaf = |done: &AtomicBool| {
+            block_all_signals();
+            while !done.load(SeqCst) {
+                let extra = call(function, 0) - 7;
+                assert_once!(extra == 0 || extra == BONUS, "busy(0) was {extra} too large");
+                counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
+                unsafe { libc::usleep(1000) };
+            }
+        };
+        with_threads(1, &deaf, || {
+            for round in 0..20 {
+                let _hook = (round % 2 == 1).then(|| hook(function).unwrap());
+                let seen = counts[round % 2].load(SeqCst);
+                wait_until(|| counts[round % 2].load(SeqCst) > seen);
+            }
+        });
+    });
+}
+
+#[test]
+fn a_thread_that_cannot_be_stopped_gives_an_error_where_stopping_is_needed() {
+    needs_inline!();
+    apart(|| {
+        let (function, thread) = (Library::open("shapes").get("busy"), AtomicI32::new(0));
+        let code = bytes(function, 12);
+        let spinner = |done: &AtomicBool| {
+            block_all_signals();
+            thread.store(unsafe { libc::gettid() }, SeqCst);
+            while !done.load(SeqCst) {}
+        };
+        with_threads(1, &spinner, || {
+            wait_until(|| thread.load(SeqCst) != 0);
+            match hook(function) {
+                Err(Error::ThreadNotStopped { thread: named }) if STOPS_THREADS => {
+                    assert_eq!(named, thread.load(SeqCst))
+                }
+                Ok(_hook) if !STOPS_THREADS => assert_eq!(call(function, 0), 7 + BONUS),
+                other => panic!("{other:?}"),
+            }
+            assert_eq!(bytes(function, 12), code);
+        });
+        assert_eq!(hook(function).map(|_hook| call(function, 0)).unwrap(), 7 + BONUS);
+    });
+}
+
+#[test]
+fn threads_may_start_and_end_meanwhile() {
+    needs_inline!();
+    apart(|| {
+        let (function, started) = (Library::open("shapes").get("busy"), AtomicUsize::new(0));
+        let brief = |_: &AtomicBool| {
+            let extra = call(function, 0) - 7;
+            assert_once!(extra == 0 || extra == BONUS, "busy(0) was {extra} too large");
+            started.fetch_add(1, SeqCst);
+        };
+        let parent = |done: &AtomicBool| {
+            while !done.load(SeqCst) {
+                with_threads(2, &brief, || ());
+            }
+        };
+        with_threads(1, &parent, || {
+            let mut hook = hook(function).unwrap();
+            while started.load(SeqCst) < 50 {
+                hook.disable().and_then(|()| hook.enable()).unwrap();
+                unsafe { libc::usleep(100) };
+            }
+        });
+    });
+}
