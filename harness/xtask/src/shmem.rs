@@ -115,7 +115,7 @@ fn compile(args: Vec<OsString>) -> Result<ExitStatus, Stop> {
     let is_cxx = |arg: &OsString| {
         Path::new(arg).extension().is_some_and(|end| ["cc", "cpp", "cxx", "C"].iter().any(|cxx| end == *cxx))
     };
-    let script = if rest.iter().any(is_cxx) { r#"exec "$CXX" "$@""# } else { r#"exec "$CC" "$@""# };
+    let script = if rest.iter().any(is_cxx) { r#"exec "${CXX:-c++}" "$@""# } else { r#"exec "${CC:-cc}" "$@""# };
     let mut command = toolchain.exec()?;
     command.args(["sh", "-c", script, "oshcc", "-I"]).arg(crate_dir().join("include")).args(&rest);
 

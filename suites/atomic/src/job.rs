@@ -33,11 +33,10 @@ pub(crate) struct Window {
 
 impl Window {
     #[inline]
-    fn translate(&self, address: usize, bytes: usize, pe: usize) -> Option<usize> {
-        let offset = address.wrapping_sub(self.start);
-        // The sum cannot wrap. Saying so keeps overflow checks out of the hot path of a debug build.
-        (offset < self.len && bytes <= self.len - offset)
-            .then(|| self.first.wrapping_add(pe.wrapping_mul(self.stride)).wrapping_add(offset))
+    fn translate(&self, span: Span, pe: usize) -> Option<*mut u8> {
+        let offset = span.address.wrapping_sub(self.start);
+        (offset < self.len && span.bytes <= self.len - offset)
+            .then(|| with_exposed_provenance_mut(self.first + pe * self.stride + offset))
     }
 }
 
@@ -54,6 +53,11 @@ impl Span {
     #[inline]
     pub(crate) fn of<T>(first: *const T, len: usize) -> Self {
         Self { address: first.expose_provenance(), bytes: size_of::<T>().saturating_mul(len), align: align_of::<T>() }
+    }
+
+    #[inline]
+    fn is_aligned(self) -> bool {
+        self.address & (self.align - 1) == 0
     }
 }
 
@@ -156,24 +160,41 @@ impl Job {
         sys::without_signals(|| thread.spawn(watch)).map(drop).map_err(Error::system("start a thread"))
     }
 
-    /// Where this process sees the copy that `pe` has of `span`, if the request is in order.
+    /// The usual cases of [`Self::locate`], with no loop and no call.
     #[inline]
-    pub(crate) fn try_locate(&self, span: Span, pe: usize) -> Option<*mut u8> {
-        let Span { address, bytes, align } = span;
-        if pe >= self.pes || address & align.wrapping_sub(1) != 0 {
+    pub(crate) fn locate_quickly(&self, span: Span, pe: usize) -> Option<*mut u8> {
+        if pe >= self.pes || !span.is_aligned() {
             return None;
         }
-        let there = self.heap.translate(address, bytes, pe).or_else(|| {
-            let there = self.variables.iter().find_map(|window| window.translate(address, bytes, pe))?;
-            Some(if pe == self.rank { address } else { there })
-        });
-        there.map(with_exposed_provenance_mut)
+        self.heap.translate(span, pe).or_else(|| self.translate_variable(self.variables.first()?, span, pe))
     }
 
-    /// As [`Self::try_locate`], with the reason for a refusal.
+    /// Where this process sees the copy that `pe` has of `span`.
     #[inline]
     pub(crate) fn locate(&self, span: Span, pe: usize) -> Result<*mut u8, Error> {
-        self.try_locate(span, pe).ok_or_else(|| self.refusal(span, pe))
+        match self.locate_quickly(span, pe) {
+            Some(at) => Ok(at),
+            None => self.locate_slowly(span.address, span.bytes, span.align, pe),
+        }
+    }
+
+    /// Takes the span in pieces, so that callers keep it in registers.
+    #[cold]
+    fn locate_slowly(&self, address: usize, bytes: usize, align: usize, pe: usize) -> Result<*mut u8, Error> {
+        self.check_pe(pe)?;
+        let span = Span { address, bytes, align };
+        if !span.is_aligned() {
+            return Err(Error::Misaligned { address, align });
+        }
+        let found = self.variables.iter().find_map(|window| self.translate_variable(window, span, pe));
+        found.ok_or(Error::NotSymmetric { address, bytes })
+    }
+
+    /// A PE's own variables are mapped twice. It uses them where the program does.
+    #[inline]
+    fn translate_variable(&self, window: &Window, span: Span, pe: usize) -> Option<*mut u8> {
+        let there = window.translate(span, pe)?;
+        Some(if pe == self.rank { with_exposed_provenance_mut(span.address) } else { there })
     }
 
     /// As [`Self::locate`] for bytes that will only be read, which may be constants of the executable.
@@ -185,15 +206,6 @@ impl Job {
                 Ok(with_exposed_provenance_mut(span.address))
             }
             found => found.map(<*mut u8>::cast_const),
-        }
-    }
-
-    #[cold]
-    fn refusal(&self, Span { address, bytes, align }: Span, pe: usize) -> Error {
-        match self.check_pe(pe) {
-            Err(error) => error,
-            Ok(()) if address % align != 0 => Error::Misaligned { address, align },
-            Ok(()) => Error::NotSymmetric { address, bytes },
         }
     }
 

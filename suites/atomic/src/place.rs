@@ -31,6 +31,11 @@ impl<'a, W: Word> Place<'a, W> {
     }
 
     #[inline]
+    pub(crate) fn is_lock_free(self) -> bool {
+        self.lock.is_none()
+    }
+
+    #[inline]
     pub(crate) fn load(self) -> W {
         match self.lock {
             Some(lock) => locked(lock, self.at, |_| None),

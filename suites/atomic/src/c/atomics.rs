@@ -7,24 +7,19 @@ use crate::isa::{Update, Word};
 use crate::job::Span;
 use crate::place::Place;
 
-/// Does `operation` on the word. The usual case calls nothing, and so needs no stack frame.
+/// The word, in the usual case: all is in order, and an instruction can update it.
 #[inline(always)]
-fn on_word<W: Word, R>(dest: *mut W, pe: c_int, ctx: Handle, call: &Call, operation: impl FnOnce(Place<W>) -> R) -> R {
-    if let Some(job) = active()
-        && ctx.has_team()
-        && let Some(at) = job.try_locate(Span::of(dest, 1), index(pe))
-    {
-        // SAFETY: the address was located for a `W`.
-        return operation(unsafe { Place::new(job, at) });
-    }
-    refuse(dest.cast(), pe, ctx, call)
+fn quickly<W: Word>(dest: *mut W, pe: c_int, ctx: Handle) -> Option<Place<'static, W>> {
+    let job = active().filter(|_| ctx.has_team())?;
+    // SAFETY: the address was located for a `W`.
+    let place = unsafe { Place::new(job, job.locate_quickly(Span::of(dest, 1), index(pe))?) };
+    place.is_lock_free().then_some(place)
 }
 
-#[cold]
-#[inline(never)]
-extern "C" fn refuse(dest: *const u8, pe: c_int, ctx: Handle, call: &Call) -> ! {
-    call.must(call.job_of(ctx).locate(call.span(dest, 1), index(pe)));
-    unreachable!("the C type has the size and alignment of its word")
+fn slowly<W: Word>(dest: *mut W, pe: c_int, ctx: Handle, call: &Call) -> Place<'static, W> {
+    let job = call.job_of(ctx);
+    // SAFETY: as above.
+    unsafe { Place::new(job, call.must(job.locate(Span::of(dest, 1), index(pe)))) }
 }
 
 macro_rules! entry_points {
@@ -38,11 +33,22 @@ macro_rules! entry_points {
         entry_points!(@ $word, $bits, "xor", (value), |place| place.update(Update::Xor, value));
         entry_points!(@ $word, $bits, "compare_swap", (expected, new), |place| place.compare_swap(expected, new));
     };
-    (@ $word:ty, $bits:literal, $name:literal, ($($operand:ident),*), $operation:expr) => {
+    (@ $word:ty, $bits:literal, $name:literal, ($($operand:ident),*), |$place:ident| $operation:expr) => {
         const _: () = {
+            /// It makes no call, so it has hardly a register to save. The atomic instruction would wait for those stores.
             #[unsafe(export_name = concat!("everyarch_shmem_", $name, "_", $bits))]
             extern "C" fn entry(dest: *mut $word, $($operand: $word,)* pe: c_int, ctx: Handle, call: &Call) -> $word {
-                on_word(dest, pe, ctx, call, $operation)
+                match quickly(dest, pe, ctx) {
+                    Some($place) => $operation,
+                    None => unusual(dest, $($operand,)* pe, ctx, call),
+                }
+            }
+
+            #[cold]
+            #[inline(never)]
+            extern "C" fn unusual(dest: *mut $word, $($operand: $word,)* pe: c_int, ctx: Handle, call: &Call) -> $word {
+                let $place = slowly(dest, pe, ctx, call);
+                $operation
             }
         };
     };

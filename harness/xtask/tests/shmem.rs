@@ -1,0 +1,83 @@
+//! `oshcc` and `oshrun`, as a user runs them. The programs are built for the host's own CPU, which needs no download.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+const TARGET: &str = std::env::consts::ARCH;
+
+/// Each PE adds to a global variable of PE 0, which prints the sum. With an argument, PE 1 ends the job instead.
+const PROGRAM: &str = r#"
+#include <shmem.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+long total = 1000;
+
+int main(int argc, char **argv)
+{
+    shmem_init();
+    if (argc > 1 && shmem_my_pe() == 1)
+        shmem_global_exit(atoi(argv[1]));
+    shmem_atomic_add(&total, shmem_my_pe() + 1, 0);
+    int fits = shmem_malloc(2 << 20) != NULL;
+    if (shmem_my_pe() == 0)
+        printf("%ld %d\n", total, fits);
+    shmem_finalize();
+}
+"#;
+
+fn xtask(folder: &Path, subcommand: &str, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    command.current_dir(folder).args([subcommand, TARGET, "--mode", "native"]).args(args);
+    command
+}
+
+#[track_caller]
+fn expect(command: &mut Command, code: i32) -> (String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(status.code(), Some(code), "{command:?}\n{stdout}{stderr}");
+    (stdout, stderr)
+}
+
+#[test]
+fn a_program_compiles_and_runs_on_several_pes() {
+    let folder = tempfile::tempdir().unwrap();
+    let [oshcc, oshrun] = ["oshcc", "oshrun"].map(|name| {
+        let folder = folder.path();
+        move |args: &[&str]| xtask(folder, name, args)
+    });
+    for name in ["sum.c", "sum.cc"] {
+        fs::write(folder.path().join(name), PROGRAM).unwrap();
+    }
+
+    expect(&mut oshcc(&["sum.c", "-o", "sum"]), 0);
+    assert_eq!(expect(&mut oshrun(&["-np", "4", "./sum"]), 0).0, "1010 1\n");
+    assert_eq!(expect(oshrun(&["-np", "2", "sum"]).env("SHMEM_SYMMETRIC_SIZE", "1m"), 0).0, "1003 0\n");
+    assert!(expect(&mut oshrun(&["-np", "2", "./sum", "7"]), 7).1.contains("ended the job with status 7"));
+
+    // In two steps and at a fixed address, and then as C++.
+    assert_eq!(expect(&mut oshcc(&["-c", "-fno-pie", "sum.c"]), 0).1, "");
+    expect(&mut oshcc(&["-no-pie", "sum.o", "-o", "fixed"]), 0);
+    expect(&mut oshcc(&["sum.cc", "-o", "cxx"]), 0);
+    for program in ["./fixed", "./cxx"] {
+        assert_eq!(expect(&mut oshrun(&["-np", "3", program]), 0).0, "1006 1\n");
+    }
+}
+
+#[test]
+fn mistakes_are_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    for (subcommand, args, code, message) in [
+        ("oshcc", &[][..], 2, "nothing to compile"),
+        ("oshcc", &["-c", "missing.c"], 1, "missing.c"),
+        ("oshrun", &["-np"], 2, "`-np` needs a value"),
+        ("oshrun", &["-np", "2"], 2, "no program to run"),
+        ("oshrun", &["--fast", "x"], 2, "unknown option `--fast`"),
+        ("oshrun", &["./missing"], 2, "cannot find the program `./missing`"),
+    ] {
+        let (_, stderr) = expect(&mut xtask(folder.path(), subcommand, args), code);
+        assert!(stderr.contains(message), "{stderr}");
+    }
+}
