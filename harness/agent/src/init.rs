@@ -1,0 +1,106 @@
+//! A guest's first process: reaps orphans, and serves the host over a virtio-serial port.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::process::Process;
+use crate::sys;
+use crate::wire::{Message, Setup};
+
+/// Without a cache of names and attributes, a file that the host has replaced is never stale here. `mmap` is the
+/// least caching that still allows shared writable mappings.
+const SHARE_OPTIONS: &str = "trans=virtio,version=9p2000.L,msize=512000,cache=mmap,access=any";
+
+/// The way back to the host.
+#[derive(Clone)]
+pub(crate) struct Host(Arc<Mutex<File>>);
+
+impl Host {
+    pub(crate) fn send(&self, process: u32, message: &Message) {
+        let frame = message.frame(process);
+        if self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&frame).is_err() {
+            std::process::exit(1);
+        }
+    }
+}
+
+pub(crate) fn run() -> io::Result<()> {
+    if std::process::id() != 1 {
+        return serve();
+    }
+    // The server is a child so that this loop cannot take the exit status of a process that the server waits for.
+    let server = Command::new(std::env::current_exe()?).arg("init").spawn()?.id();
+    while sys::reap()? != server {}
+    Err(io::Error::other("the server ended"))
+}
+
+fn find_port() -> io::Result<PathBuf> {
+    for _ in 0..1000 {
+        for port in fs::read_dir("/sys/class/virtio-ports").into_iter().flatten().flatten() {
+            if fs::read_to_string(port.path().join("name")).is_ok_and(|name| name.trim() == "everyarch") {
+                return Ok(Path::new("/dev").join(port.file_name()));
+            }
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Err(io::Error::other("no virtio-serial port; the kernel needs virtio_console, built in or among the modules"))
+}
+
+fn serve() -> io::Result<()> {
+    let port = File::options().read(true).write(true).open(find_port()?)?;
+    let host = Host(Arc::new(Mutex::new(port.try_clone()?)));
+    let mut port = BufReader::with_capacity(1 << 16, port);
+    let mut processes = HashMap::<u32, Process>::new();
+    let mut owner = (0, 0);
+    host.send(0, &Message::Ready);
+    loop {
+        let (number, message) = match Message::read(&mut port) {
+            // The port reads as ended for as long as the host's side is not connected.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                std::thread::sleep(Duration::from_millis(2));
+                continue;
+            }
+            other => other?,
+        };
+        let failed = |error: io::Error| Message::Failed(error.to_string().into());
+        match message {
+            Message::Ping => host.send(0, &Message::Ready),
+            Message::Setup(setup) => {
+                owner = (setup.owner.0 as u32, setup.owner.1 as u32);
+                host.send(0, &set_up(&setup).map_or_else(failed, |()| Message::Ready));
+            }
+            Message::Spawn(spawn) => {
+                processes.retain(|_, process| process.is_running());
+                match Process::start(number, spawn, owner, host.clone()) {
+                    Ok(process) => drop(processes.insert(number, process)),
+                    Err(error) => host.send(number, &failed(error)),
+                }
+            }
+            other => {
+                if let Some(process) = processes.get(&number) {
+                    process.receive(other);
+                }
+            }
+        }
+    }
+}
+
+fn set_up(setup: &Setup) -> io::Result<()> {
+    sys::set_time(setup.unix_nanoseconds)?;
+    sys::reseed(&setup.seed)?;
+    for (slot, folder) in setup.shares.iter().enumerate() {
+        fs::create_dir_all(folder)
+            .and_then(|()| sys::mount(&format!("share{slot}"), folder, "9p", SHARE_OPTIONS))
+            .map_err(|error| io::Error::other(format!("cannot mount {folder:?} over 9p: {error}")))?;
+    }
+    for (link, target) in &setup.links {
+        fs::create_dir_all(Path::new(link).parent().unwrap_or(Path::new("/")))?;
+        std::os::unix::fs::symlink(target, link)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! One process run for the host: its input, its output, its side files and its end.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{channel, Receiver, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crate::init::Host;
+use crate::sys;
+use crate::wire::{self, Message, Spawn};
+
+/// How often side files are read, and a process that keeps quiet is checked on.
+const TICK: Duration = Duration::from_millis(20);
+/// A pipe holds at most this, so more after a process's end comes from a child that it left behind.
+const MOST_LEFT_IN_A_PIPE: usize = 1 << 20;
+
+pub(crate) struct Process {
+    id: u32,
+    input: Sender<Vec<u8>>,
+    taken: Sender<u64>,
+    watcher: JoinHandle<()>,
+}
+
+impl Process {
+    pub(crate) fn start(number: u32, spawn: Spawn, owner: (u32, u32), host: Host) -> io::Result<Self> {
+        make_folders(&spawn, owner);
+        let mut command = Command::new(&spawn.program);
+        if let Some((name, args)) = spawn.argv.split_first() {
+            command.arg0(name).args(args);
+        }
+        command.env_clear().envs(spawn.env).current_dir(&spawn.folder).uid(owner.0).gid(owner.1);
+        let terminal = spawn.terminal;
+        // SAFETY: the closure only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(move || sys::new_session(terminal)) };
+
+        let (child, stdin, streams) = if terminal {
+            let (master, path) = sys::open_terminal()?;
+            std::os::unix::fs::chown(&path, Some(owner.0), None)?;
+            let slave = File::options().read(true).write(true).open(path)?;
+            let child = command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave).spawn()?;
+            (child, Some(master.try_clone()?), vec![(wire::STDOUT, master)])
+        } else {
+            command.stdin(if spawn.input { Stdio::piped() } else { Stdio::null() });
+            let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            let stdin = child.stdin.take().map(file);
+            let stdout = child.stdout.take().map(|pipe| (wire::STDOUT, file(pipe)));
+            let stderr = child.stderr.take().map(|pipe| (wire::STDERR, file(pipe)));
+            (child, stdin, stdout.into_iter().chain(stderr).collect())
+        };
+        drop(command);
+
+        let (input, chunks) = channel();
+        if let Some(stdin) = stdin {
+            let host = host.clone();
+            thread::spawn(move || feed(stdin, &chunks, number, &host));
+        }
+        let (taken, credits) = channel();
+        let id = child.id();
+        let sender = Output { number, host, credits, untaken: 0, buffer: vec![0; 1 << 16] };
+        let watcher = thread::spawn(move || watch(child, streams, spawn.side_files, sender));
+        Ok(Process { id, input, taken, watcher })
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        !self.watcher.is_finished()
+    }
+
+    pub(crate) fn receive(&self, message: Message) {
+        // A send fails only when the process has ended, and then the message no longer matters.
+        match message {
+            Message::Input(bytes) => drop(self.input.send(bytes)),
+            Message::Taken(count) => drop(self.taken.send(count)),
+            Message::Signal(signal) if self.is_running() => sys::signal_group(self.id, signal as i32),
+            _ => {}
+        }
+    }
+}
+
+fn file(pipe: impl Into<OwnedFd>) -> File {
+    File::from(pipe.into())
+}
+
+/// The host's home and temporary folders are not shared, but a process may expect them to exist.
+fn make_folders(spawn: &Spawn, owner: (u32, u32)) {
+    let named = spawn.env.iter().filter(|(name, _)| name == "HOME" || name == "TMPDIR").map(|(_, folder)| folder);
+    for folder in named.map(Path::new).filter(|folder| folder.is_absolute()) {
+        if !folder.exists() && fs::create_dir_all(folder).is_ok() {
+            let _ = std::os::unix::fs::chown(folder, Some(owner.0), Some(owner.1));
+        }
+    }
+}
+
+fn feed(mut stdin: File, chunks: &Receiver<Vec<u8>>, number: u32, host: &Host) {
+    for chunk in chunks {
+        if chunk.is_empty() || stdin.write_all(&chunk).is_err() {
+            return;
+        }
+        host.send(number, &Message::Taken(chunk.len() as u64));
+    }
+}
+
+/// Sends output no faster than the host takes it.
+struct Output {
+    number: u32,
+    host: Host,
+    credits: Receiver<u64>,
+    untaken: u64,
+    buffer: Vec<u8>,
+}
+
+impl Output {
+    /// Forwards one read's worth, and gives its size; 0 is the end.
+    fn forward(&mut self, channel: u64, from: &mut File) -> usize {
+        let count = from.read(&mut self.buffer).unwrap_or(0);
+        if count > 0 {
+            while self.untaken >= wire::WINDOW {
+                self.untaken = self.untaken.saturating_sub(self.credits.recv().unwrap_or(u64::MAX));
+            }
+            self.untaken += count as u64;
+            self.host.send(self.number, &Message::Output((channel, self.buffer[..count].to_vec())));
+        }
+        count
+    }
+
+    /// Forwards from each stream that has something within `wait`, and drops those that ended.
+    fn forward_ready(&mut self, streams: &mut Vec<(u64, File)>, wait: Duration) -> usize {
+        let ready = sys::readable(streams.iter().map(|(_, file)| file.as_raw_fd()), wait.as_millis() as i32);
+        let (mut ready, mut total) = (ready.into_iter(), 0);
+        streams.retain_mut(|(channel, file)| {
+            if ready.next() != Some(true) {
+                return true;
+            }
+            let count = self.forward(*channel, file);
+            total += count;
+            count > 0
+        });
+        total
+    }
+
+    fn forward_side_files(&mut self, files: &mut [(OsString, Option<File>)]) {
+        for (channel, (path, file)) in (wire::FIRST_SIDE_FILE..).zip(files) {
+            if file.is_none() {
+                *file = File::open(path).ok();
+            }
+            while file.as_mut().is_some_and(|file| self.forward(channel, file) > 0) {}
+        }
+    }
+}
+
+fn watch(mut child: Child, mut streams: Vec<(u64, File)>, side_files: Vec<OsString>, mut output: Output) {
+    let mut side_files: Vec<_> = side_files.into_iter().map(|path| (path, None)).collect();
+    let mut last_tick = Instant::now();
+    let mut pause = Duration::from_millis(1);
+    let status = loop {
+        if streams.is_empty() {
+            thread::sleep(pause);
+            pause = (pause * 5 / 4).min(TICK);
+        } else {
+            output.forward_ready(&mut streams, TICK);
+        }
+        if let Some(status) = child.try_wait().transpose() {
+            break status;
+        }
+        if last_tick.elapsed() >= TICK {
+            output.forward_side_files(&mut side_files);
+            last_tick = Instant::now();
+        }
+    };
+    let mut left = MOST_LEFT_IN_A_PIPE;
+    while let count @ 1.. = output.forward_ready(&mut streams, Duration::ZERO) {
+        left = left.saturating_sub(count);
+        if left == 0 {
+            break;
+        }
+    }
+    output.forward_side_files(&mut side_files);
+    for (path, _) in side_files {
+        let _ = fs::remove_file(path);
+    }
+    sys::signal_group(child.id(), sys::SIGKILL);
+    let end = match status {
+        Ok(status) => match status.signal() {
+            Some(signal) => Message::Killed(signal as u64),
+            None => Message::Exited(status.code().unwrap_or_default() as u64),
+        },
+        Err(error) => Message::Failed(error.to_string().into()),
+    };
+    output.host.send(output.number, &end);
+}

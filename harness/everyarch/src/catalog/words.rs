@@ -1,0 +1,114 @@
+//! The settings that are one of a few words, in any letter case, on the command line and in files alike.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::deserialize_from_str;
+
+/// How a cell runs programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    User,
+    System,
+    Native,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Mode::User => "user",
+            Mode::System => "system",
+            Mode::Native => "native",
+        })
+    }
+}
+
+impl FromStr for Mode {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        [Mode::User, Mode::System, Mode::Native]
+            .into_iter()
+            .find(|mode| mode.to_string().eq_ignore_ascii_case(word))
+            .ok_or_else(|| format!("`{word}` is not a mode; the modes are `user`, `system` and `native`"))
+    }
+}
+
+/// A page size, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pages(pub(crate) u64);
+
+impl fmt::Display for Pages {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}k", self.0 / 1024)
+    }
+}
+
+impl FromStr for Pages {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        let kibibytes = word.strip_suffix(['k', 'K']).and_then(|number| number.parse::<u16>().ok());
+        let valid = kibibytes.filter(|size| size.is_power_of_two());
+        valid.map(|size| Pages(u64::from(size) * 1024)).ok_or_else(|| format!("`{word}` is not a page size like `16k`"))
+    }
+}
+
+/// One value, or `all`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OrAll<T> {
+    One(T),
+    All,
+}
+
+impl<T: FromStr<Err = String>> FromStr for OrAll<T> {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        if word.eq_ignore_ascii_case("all") {
+            return Ok(OrAll::All);
+        }
+        word.parse().map(OrAll::One).map_err(|cause| format!("{cause}, or `all`"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Endian {
+    Little,
+    Big,
+}
+
+impl FromStr for Endian {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        match word.to_lowercase().as_str() {
+            "little" => Ok(Endian::Little),
+            "big" => Ok(Endian::Big),
+            _ => Err(format!("`{word}` is neither `little` nor `big`")),
+        }
+    }
+}
+
+deserialize_from_str!(Mode, Pages, Endian, OrAll<Mode>, OrAll<Pages>);
+
+/// A time-out, written in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "f64")]
+pub(crate) struct Seconds(pub(crate) Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = String;
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        let valid = Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+        valid.map(Seconds).ok_or_else(|| format!("{seconds} is not a positive number of seconds"))
+    }
+}
+
+impl FromStr for Seconds {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        word.parse::<f64>().map_err(|_| format!("`{word}` is not a number of seconds"))?.try_into()
+    }
+}

@@ -1,0 +1,108 @@
+//! The command line: one file a command, each with one `run`.
+
+mod clean;
+mod doctor;
+mod exec;
+mod exit;
+mod fetch;
+mod helper;
+mod matrix;
+mod merge;
+mod options;
+mod outputs;
+mod run;
+mod shell;
+mod targets;
+mod test;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::exit::Ending;
+pub(crate) use self::helper::helper;
+use crate::error::Result;
+use crate::util::{interrupt, janitor};
+
+/// Run a project's tests on other CPU architectures under QEMU, with no Docker and no root
+#[derive(Parser)]
+#[command(name = "everyarch", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build the project's tests for each target and run them in its cells
+    Test(Box<test::Args>),
+    /// Run one program of a target; also serves as a cargo runner
+    Run(run::Args),
+    /// Run a host command with cargo, cc, pkg-config and CMake set up for a target
+    Exec(exec::Args),
+    /// Open a shell in a guest
+    Shell(shell::Args),
+    /// List the targets, or one target's cpus and images
+    Targets(targets::Args),
+    /// Check this host, or a target step by step
+    Doctor(doctor::Args),
+    /// Fill the cache for targets, so that --offline works
+    Fetch(fetch::Args),
+    /// Empty the cache, or the part that belongs to some targets
+    Clean(clean::Args),
+    /// List the cells of a request, or the jobs of a CI matrix
+    Matrix(matrix::Args),
+    /// Join the results of shards into what one run would have given
+    Merge(merge::Args),
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
+    // `cargo everyarch ARGS` starts us as `cargo-everyarch everyarch ARGS`.
+    let program = arguments.first().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
+    let caller = if program.ends_with("cargo-everyarch") && arguments.get(1).is_some_and(|word| word == "everyarch") {
+        arguments.remove(1);
+        "cargo everyarch".to_owned()
+    } else if program.starts_with("cargo ") {
+        program
+    } else {
+        crate::util::quote(program)
+    };
+    let command = Cli::parse_from(arguments).command;
+    interrupt::catch();
+    let ending = dispatch(command, &caller);
+    janitor::finish();
+    exit::finish(ending)
+}
+
+fn dispatch(command: Command, caller: &str) -> Result<Ending> {
+    match command {
+        Command::Test(args) => test::run(*args, caller),
+        Command::Run(args) => run::run(args),
+        Command::Exec(args) => exec::run(args),
+        Command::Shell(args) => shell::run(&args),
+        Command::Targets(args) => targets::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Fetch(args) => fetch::run(&args),
+        Command::Clean(args) => clean::run(&args),
+        Command::Matrix(args) => matrix::run(&args),
+        Command::Merge(args) => merge::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "everyarch", &mut script);
+            print(&String::from_utf8_lossy(&script));
+            Ok(Ending::GREEN)
+        }
+    }
+}
+
+/// Writes to standard output. A reader that has gone, such as `head`, is no error.
+fn print(text: &str) {
+    let _ = std::io::stdout().write_all(text.as_bytes());
+}

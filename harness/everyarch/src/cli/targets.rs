@@ -1,0 +1,95 @@
+//! `everyarch targets`: what the catalog holds.
+
+use serde_json::json;
+
+use super::exit::Ending;
+use super::options::catalog_here;
+use crate::catalog::{Catalog, Mode, Target};
+use crate::error::Result;
+use crate::report::terminal::table;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Show the cpus and images of these targets
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: &Args) -> Result<Ending> {
+    let (_, catalog) = catalog_here()?;
+    let chosen =
+        if args.targets.is_empty() { catalog.targets.iter().collect() } else { catalog.select(&args.targets)? };
+    super::print(&if args.json {
+        format!(
+            "{:#}\n",
+            json!({ "targets": chosen.iter().map(|target| as_json(&catalog, target)).collect::<Vec<_>>() })
+        )
+    } else if args.targets.is_empty() {
+        overview(&catalog)
+    } else {
+        chosen.iter().map(|target| details(&catalog, target)).collect::<Vec<_>>().join("\n")
+    });
+    Ok(Ending::GREEN)
+}
+
+fn words<'a>(items: impl Iterator<Item = &'a str>) -> String {
+    Some(items.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into())
+}
+
+fn overview(catalog: &Catalog) -> String {
+    let mut rows = vec![["TARGET", "TRIPLE", "IMAGES", "CPUS"].map(String::from).to_vec()];
+    rows.extend(catalog.targets.iter().map(|target| {
+        let images = words(catalog.images_of(target).into_iter().map(|image| &*image.name));
+        vec![target.name.clone(), target.triple.clone(), images, words(target.cpus.iter().map(|cpu| &*cpu.name))]
+    }));
+    table(&rows)
+}
+
+fn details(catalog: &Catalog, target: &Target) -> String {
+    let mark = |name: &str, default: bool| if default { format!("{name} (default)") } else { name.to_owned() };
+    let images = catalog.images_of(target);
+    let mut cpus = vec![["CPU", "SWEPT IN", "ABOUT", "QEMU"].map(String::from).to_vec()];
+    cpus.extend(target.cpus.iter().map(|cpu| {
+        let booted = images.iter().any(|image| image.lists(&cpu.name)) && cpu.runs_in(Mode::System);
+        let modes =
+            words([("user", cpu.runs_in(Mode::User)), ("system", booted)].into_iter().filter(|m| m.1).map(|m| m.0));
+        vec![mark(&cpu.name, cpu.name == target.default_cpu), modes, cpu.about.clone(), cpu.qemu(Mode::User).to_owned()]
+    }));
+    let mut text = format!(
+        "{}: {}, also called {}\n\n{}",
+        target.name,
+        target.triple,
+        words(target.aliases.iter().map(|a| &**a)),
+        table(&cpus)
+    );
+    if !images.is_empty() {
+        let mut rows = vec![["IMAGE", "PAGES", "CPUS"].map(String::from).to_vec()];
+        rows.extend(
+            images
+                .iter()
+                .map(|i| vec![mark(&i.name, i.default), i.pages.to_string(), words(i.cpus.iter().map(|c| &**c))]),
+        );
+        text += &format!("\n{}", table(&rows));
+    }
+    text
+}
+
+fn as_json(catalog: &Catalog, target: &Target) -> serde_json::Value {
+    let cpus =
+        target.cpus.iter().map(|cpu| json!({ "name": cpu.name, "about": cpu.about, "qemu": cpu.qemu(Mode::User) }));
+    let images = catalog
+        .images_of(target)
+        .into_iter()
+        .map(|i| json!({ "name": i.name, "page_size": i.pages.0, "cpus": i.cpus }));
+    json!({
+        "name": target.name,
+        "triple": target.triple,
+        "aliases": target.aliases,
+        "default_cpu": target.default_cpu,
+        "cpus": cpus.collect::<Vec<_>>(),
+        "images": images.collect::<Vec<_>>(),
+    })
+}

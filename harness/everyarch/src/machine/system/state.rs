@@ -1,0 +1,174 @@
+//! Boots a guest once, saves it, and restores it from then on.
+//!
+//! The state is saved before anything is mounted, so it serves any project: the shares are a fixed number of 9p
+//! devices, which may lead to other folders on each restore.
+
+use std::fs;
+use std::io::Read;
+use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
+
+use super::guest::Guest;
+use super::qmp::Monitor;
+use crate::catalog::Cell;
+use crate::error::{Context, Error, Kind, Result};
+use crate::machine::link::Broken;
+use crate::machine::wire::{Message, Setup};
+use crate::store::{Kit, Qemu, Staging, Store, Versions};
+use crate::util::console::{self, Meter};
+use crate::util::{digest, files};
+
+/// The number of 9p devices is a multiple of this, so that most projects share one state.
+const SLOTS: usize = 6;
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(60);
+/// A panic ends QEMU at once. Running out of memory panics, so that no later test meets what it left.
+const KERNEL_OPTIONS: &str = "panic=-1 oops=panic sysctl.vm.panic_on_oom=1 quiet loglevel=4 mitigations=off \
+    cryptomgr.notests audit=0 init_on_alloc=0 no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1 rcupdate.rcu_expedited=1";
+
+/// Everything needed to start guests of one cell.
+pub(super) struct Template<'a> {
+    store: &'a Store,
+    target: String,
+    name: String,
+    qemu: Qemu,
+    machine: Vec<String>,
+    /// The folder behind each 9p device.
+    shares: Vec<Utf8PathBuf>,
+    boot_timeout: Duration,
+    pub(super) cpus: usize,
+    pub(super) identity: String,
+    pub(super) versions: Versions,
+}
+
+impl<'a> Template<'a> {
+    pub(super) fn new(store: &'a Store, cell: &Cell<'_>, kit: &Kit, shares: &[Utf8PathBuf]) -> Result<Self> {
+        let (Some(image), Some(runtime)) = (cell.image, &kit.base_runtime) else {
+            return Err(Error::usage(format!("{cell} has no guest")));
+        };
+        let boot = &image.qemu;
+        let (qemu, kernel) = (store.qemu_system(cell.target, image)?, store.kernel(cell.target, image)?);
+        let initramfs = store.initramfs(cell.target, &kernel, runtime, &kit.agent, &cell.cpu.guest_setup)?;
+        let mut shares = shares.to_vec();
+        shares.resize(shares.len().next_multiple_of(SLOTS), store.scratch("empty")?);
+
+        let mut machine: Vec<String> = ["-nodefaults", "-no-user-config", "-no-reboot"].map(String::from).into();
+        let mut option = |name: &str, value: &str| machine.extend([name, value].map(String::from));
+        option("-display", "none");
+        option("-nic", "none");
+        option("-accel", "tcg");
+        option("-machine", &boot.machine);
+        option("-cpu", cell.cpu.qemu(cell.mode));
+        option("-smp", &boot.smp.to_string());
+        option("-m", &boot.memory_mib.to_string());
+        option("-kernel", kernel.file.as_str());
+        option("-initrd", initramfs.as_str());
+        option("-append", &format!("console={} {KERNEL_OPTIONS} {}", boot.console, image.kernel.append));
+        option("-device", &format!("virtio-serial-{},max_ports=2", boot.bus));
+        option("-device", "virtserialport,chardev=port,name=everyarch");
+        for slot in 0..shares.len() {
+            option("-device", &format!("virtio-9p-{},fsdev=share{slot},mount_tag=share{slot}", boot.bus));
+        }
+        machine.extend(boot.args.iter().cloned());
+
+        let mut versions = Versions::from([("qemu-system".into(), qemu.version.clone())]);
+        versions.extend(kernel.version.map(|version| ("kernel".into(), version)));
+        Ok(Template {
+            store,
+            target: cell.target.name.clone(),
+            name: cell.to_string(),
+            identity: digest((&qemu, &machine, rustix::param::page_size())),
+            qemu,
+            machine,
+            shares,
+            boot_timeout: Duration::from_secs(boot.boot_timeout),
+            cpus: boot.smp as usize,
+            versions,
+        })
+    }
+
+    fn start(&self, more: &[&str]) -> Result<(Guest, Monitor)> {
+        static GUESTS: AtomicU32 = AtomicU32::new(0);
+        let mut command = Command::new(&self.qemu.program);
+        command.args(&self.qemu.args).args(&self.machine).args(more);
+        for (slot, folder) in self.shares.iter().enumerate() {
+            let path = folder.as_str().replace(',', ",,");
+            command.args(["-fsdev", &format!("local,id=share{slot},security_model=none,multidevs=remap,path={path}")]);
+        }
+        let log = format!("logs/{}-{}-{}.log", self.target, std::process::id(), GUESTS.fetch_add(1, Ordering::Relaxed));
+        let (guest, socket) = Guest::start(command, self.store.root().join(log))?;
+        let monitor = Monitor::connect(socket).map_err(|_| guest.failure("start", Broken::Closed))?;
+        Ok((guest, monitor))
+    }
+
+    fn boot_and_save(&self, staging: &Staging) -> Result<()> {
+        console::status("Booting", format_args!("{} (once; later runs restore it)", self.name));
+        let _bar = console::bar("Booting", &self.name, Meter::Time);
+        let (guest, mut monitor) = self.start(&["-S"])?;
+        let talk = guest.link.about_machine();
+        monitor.execute("cont", json!({})).map_err(|_| guest.failure("boot", Broken::Closed))?;
+        guest.wait_ready(&talk, self.boot_timeout, "boot")?;
+        let state = staging.dir.join("state");
+        let saved = (|| {
+            monitor.execute("stop", json!({}))?;
+            monitor.execute("migrate-set-parameters", json!({ "max-bandwidth": 1u64 << 40 }))?;
+            let address = json!({ "transport": "file", "filename": state, "offset": 0 });
+            monitor.execute("migrate", json!({ "channels": [{ "channel-type": "main", "addr": address }] }))?;
+            monitor.wait_for("query-migrate", "completed")
+        })();
+        saved.at("save the guest to", &state)?;
+        files::write(staging.dir.join("checksum"), checksum(&state).at("read", &state)?)
+    }
+
+    /// Gives a guest that is set up and ready. A saved state that does not work is replaced.
+    pub(super) fn restore(&self, setup: &dyn Fn() -> Setup) -> Result<Guest> {
+        let saved = || self.store.entry(&self.target, "state", &self.identity, |staging| self.boot_and_save(staging));
+        let entry = saved()?;
+        match self.restore_from(&entry, setup) {
+            Err(error) if error.kind != Kind::Interrupted => {
+                self.store.discard(&entry)?;
+                self.restore_from(&saved()?, setup)
+            }
+            other => other,
+        }
+    }
+
+    fn restore_from(&self, entry: &Utf8Path, setup: &dyn Fn() -> Setup) -> Result<Guest> {
+        let state = entry.join("state");
+        let (intact, started) = crate::util::join(
+            // QEMU would load damaged memory without a word.
+            || {
+                checksum(&state)
+                    .is_ok_and(|sum| fs::read_to_string(entry.join("checksum")).is_ok_and(|kept| kept == sum))
+            },
+            || self.start(&["-S", "-incoming", "defer"]),
+        );
+        let (guest, mut monitor) = started?;
+        if !intact {
+            return Err(Error::unavailable(format!("{state} is damaged")));
+        }
+        let address = json!({ "transport": "file", "filename": state, "offset": 0 });
+        let loaded = (monitor
+            .execute("migrate-incoming", json!({ "channels": [{ "channel-type": "main", "addr": address }] })))
+        .and_then(|_| monitor.wait_for("query-status", "paused"))
+        .and_then(|()| monitor.execute("cont", json!({})));
+        loaded.map_err(|_| guest.failure("restore", Broken::Closed))?;
+        // Only now may we speak: bytes that came while the devices were being loaded could be lost.
+        let talk = guest.link.about_machine();
+        talk.send(&Message::Setup(setup()));
+        guest.wait_ready(&talk, RESTORE_TIMEOUT, "get ready")?;
+        drop(talk);
+        Ok(guest)
+    }
+}
+
+fn checksum(path: &Utf8Path) -> std::io::Result<String> {
+    let (mut file, mut hasher, mut buffer) = (fs::File::open(path)?, crc32fast::Hasher::new(), vec![0; 1 << 18]);
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(format!("{:08x}", hasher.finalize()))
+}

@@ -1,0 +1,63 @@
+//! Compiles the embedded agent for a target, with the probe code of the target's file.
+
+use std::fmt::Write;
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::gcc::Gcc;
+use super::{Rustc, Store};
+use crate::catalog::Target;
+use crate::embedded;
+use crate::error::Result;
+use crate::util::{files, process};
+
+const PRELUDE: &str = r#"#define _GNU_SOURCE
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <stdlib.h>
+#define hwcap(bit) (getauxval(AT_HWCAP) >> (bit) & 1)
+#define hwcap2(bit) (getauxval(AT_HWCAP2) >> (bit) & 1)
+"#;
+
+fn probe_source(target: &Target) -> String {
+    let probe = &target.probe;
+    let mut code = format!("{PRELUDE}{}\n__attribute__((constructor)) static void probe(void) {{\n", probe.prelude);
+    code += "    if (!getenv(\"EVERYARCH_PROBE\")) return;\n";
+    let _ =
+        writeln!(code, "    printf(\"vector_bits=%ld\\n\", (long)({}));", probe.vector_bits.as_deref().unwrap_or("0"));
+    for (name, test) in &probe.features {
+        let _ = writeln!(code, "    printf(\"feature.{name}=%s\\n\", ({test}) ? \"true\" : \"false\");");
+    }
+    code + "    fflush(stdout);\n}\n"
+}
+
+/// Gives the agent's executable. `std` is the Rust sysroot for the target.
+pub(super) fn build(store: &Store, target: &Target, rustc: &Rustc, std: &Utf8Path, gcc: &Gcc) -> Result<Utf8PathBuf> {
+    let probe = probe_source(target);
+    let key = (embedded::AGENT, &probe, &target.triple, rustc, std, gcc);
+    let entry = store.entry(&target.name, "agent", key, |staging| {
+        let work = store.scratch("agent")?;
+        embedded::AGENT.iter().try_for_each(|(name, text)| files::write(work.join(name), text))?;
+        files::write(work.join("isa.c"), &probe)?;
+        let hint = format!("`everyarch doctor {}` checks the compiler and the target's `[probe]`", target.name);
+        process::run(gcc.command().args(["-c", "-fPIC", "isa.c"]).current_dir(&work)).map_err(|e| e.help(&hint))?;
+        let linker = format!("-Clinker={}", gcc.write_linker(&work)?);
+        let mut command = Command::new(rustc.program("rustc"));
+        command.args([
+            "main.rs",
+            "--edition=2021",
+            "--cap-lints=allow",
+            "-Copt-level=1",
+            "-Cpanic=abort",
+            "-Cstrip=symbols",
+        ]);
+        command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-arg=isa.o"]);
+        command.args(["--target", &target.triple, "--sysroot", std.as_str(), "-o", staging.dir.join("agent").as_str()]);
+        process::run(command.current_dir(&work)).map_err(|error| error.help(hint))?;
+        files::remove_dir(work)
+    })?;
+    Ok(entry.join("agent"))
+}

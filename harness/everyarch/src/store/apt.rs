@@ -1,0 +1,148 @@
+//! Downloads from Debian with the host's apt, which checks signatures and checksums, and touches nothing of the host.
+
+use std::collections::HashMap;
+use std::fs;
+use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use indicatif::ProgressBar;
+
+use super::Store;
+use super::index::{Index, Package};
+use super::mirror::Mirror;
+use crate::error::{Context, Error, Result};
+use crate::util::console::{self, Meter};
+use crate::util::{files, lock, process};
+
+/// The Debian release that everything comes from.
+pub(super) const SUITE: &str = "trixie";
+/// Older lists may name packages that the mirror no longer has.
+const LIST_LIFETIME: Duration = Duration::from_secs(6 * 60 * 60);
+const HELPER: &str = "/usr/lib/apt/apt-helper";
+
+/// What this process has found out so far.
+#[derive(Default)]
+pub(super) struct Cache {
+    mirror: OnceLock<Result<Mirror>>,
+    indexes: Mutex<HashMap<String, Arc<Index>>>,
+    host_arch: OnceLock<Result<String>>,
+}
+
+impl Store {
+    /// Debian's name for this machine's architecture. It fails on a host that packages cannot be fetched on.
+    pub(crate) fn host_arch(&self) -> Result<String> {
+        let find = || {
+            if let Some(tool) = ["apt-get", "dpkg", "dpkg-deb", HELPER].iter().find(|tool| files::which(tool).is_none())
+            {
+                return Err(Error::unavailable(format!(
+                    "tools are fetched only on Debian and Ubuntu; `{tool}` is missing"
+                ))
+                .help("name your own compiler, sysroot and QEMU under `[tools]` in .everyarch/targets/NAME.toml"));
+            }
+            Ok(process::run(Command::new("dpkg").arg("--print-architecture"))?.trim().to_owned())
+        };
+        self.apt.host_arch.get_or_init(find).clone()
+    }
+
+    fn mirror(&self) -> Result<Mirror> {
+        self.apt.mirror.get_or_init(|| Mirror::find(self)).clone()
+    }
+
+    /// The packages of one Debian architecture.
+    pub(super) fn index(&self, arch: &str) -> Result<Arc<Index>> {
+        self.host_arch()?;
+        let mut indexes = lock(&self.apt.indexes);
+        if let Some(index) = indexes.get(arch) {
+            return Ok(index.clone());
+        }
+        let mirror = self.mirror()?;
+        let list = self.root.join("debian").join(format!("{SUITE}-{arch}-{}", crate::util::digest(&mirror.address)));
+        let _lock = self.lock_beside(&list)?;
+        let age = fs::metadata(&list).and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_none_or(|age| age > LIST_LIFETIME) {
+            self.fetch_list(&mirror, arch, &list)?;
+        }
+        let index = Arc::new(Index::parse(arch, &fs::read_to_string(&list).at("read", &list)?));
+        indexes.insert(arch.to_owned(), index.clone());
+        Ok(index)
+    }
+
+    fn fetch_list(&self, mirror: &Mirror, arch: &str, list: &Utf8Path) -> Result<()> {
+        let _bar = console::bar("Fetching", format!("Debian's package list for {arch}"), Meter::Time);
+        let work = self.scratch("apt")?;
+        files::create_dir(work.join("parts"))?;
+        // The sources format splits at spaces, so the keyring is named in the settings instead.
+        files::write(work.join("sources.list"), format!("deb [arch={arch}] {} {SUITE} main\n", mirror.address))?;
+        fs::copy(&mirror.keyring, work.join("parts/debian.gpg")).at("read", &mirror.keyring)?;
+        let sources = format!(
+            "Dir::Etc::SourceList \"{work}/sources.list\";\nDir::Etc::SourceParts \"{work}/none\";\n\
+             Dir::Etc::Trusted \"{work}/none.gpg\";\nDir::Etc::TrustedParts \"{work}/parts\";\n\
+             APT::Architecture \"{arch}\";\nAPT::Architectures \"{arch}\";\n"
+        );
+        process::run(apt("apt-get", &work, &sources)?.args(["update", "--error-on=any"])).map_err(|error| {
+            error.help("EVERYARCH_MIRROR names another Debian mirror, and EVERYARCH_KEYRING a newer keyring")
+        })?;
+        let fetched = files::list(&work.join("lists"));
+        let fetched = fetched.iter().find(|file| file.as_str().ends_with(&format!("binary-{arch}_Packages")));
+        let fetched =
+            fetched.ok_or_else(|| Error::unavailable(format!("Debian {SUITE} has no packages for {arch}")))?;
+        files::write(list, Index::condense(&fs::read_to_string(fetched).at("read", fetched)?))?;
+        files::remove_dir(work)
+    }
+
+    /// Gives the file of `package` and the lock on it, fetched unless it is kept from before. Adds its size to `bar`.
+    pub(super) fn download(&self, package: &Package, bar: &ProgressBar) -> Result<(Utf8PathBuf, fs::File)> {
+        let kept = self.root.join("debian/debs").join(format!("{}_{:.16}.deb", package.name, package.sha256));
+        let in_use = self.lock_beside(&kept)?;
+        let mut counted = 0;
+        if files::stamp(&kept).is_none_or(|(size, ..)| size != package.size) {
+            let work = self.scratch("download")?;
+            let partial = work.join("package.deb");
+            let address = format!("{}/{}", self.mirror()?.address, package.file.replace('+', "%2b"));
+            let mut command = apt(HELPER, &work, "")?;
+            command.args(["download-file", &address, partial.as_str(), &format!("SHA256:{}", package.sha256)]);
+            let output = process::capture(&mut command, || {
+                let size = files::stamp(&partial).map_or(0, |(size, ..)| size).clamp(counted, package.size);
+                bar.inc(size - std::mem::replace(&mut counted, size));
+            })?;
+            if !output.status.success() {
+                let error = Error::unavailable(format!("cannot download {} {}", package.name, package.version));
+                return Err(error.output(output.stderr));
+            }
+            fs::rename(&partial, &kept).at("create", &kept)?;
+            files::remove_dir(work)?;
+        }
+        bar.inc(package.size - counted);
+        Ok((kept, in_use))
+    }
+}
+
+/// Runs `apt-get` in `work` on the host's own sources, with lists of its own.
+pub(super) fn with_host_sources(work: &Utf8Path, args: &[&str]) -> Result<()> {
+    process::run(apt("apt-get", work, "")?.args(args)).map(drop)
+}
+
+/// A command of apt's that keeps its state in `work`. Of the host's settings it has those for the network alone, so
+/// none of the host's hooks run.
+fn apt(program: &str, work: &Utf8Path, more: &str) -> Result<Command> {
+    static NETWORK: OnceLock<String> = OnceLock::new();
+    let network = NETWORK.get_or_init(|| {
+        let wanted = ["Acquire::http", "Acquire::https", "Acquire::Check-Valid-Until", "Acquire::Check-Date"];
+        let dump = process::run(Command::new("apt-config").args(["dump", "--no-empty"]).args(wanted));
+        dump.unwrap_or_default()
+    });
+    ["none", "lists/partial", "cache"].iter().try_for_each(|folder| files::create_dir(work.join(folder)))?;
+    files::write(work.join("status"), "")?;
+    let settings = format!(
+        "{network}{more}Dir::Etc::Parts \"{work}/none\";\nDir::Etc::Main \"{work}/status\";\n\
+         Dir::State::Lists \"{work}/lists\";\nDir::State::Status \"{work}/status\";\nDir::Cache \"{work}/cache\";\n\
+         Dir::Cache::pkgcache \"\";\nDir::Cache::srcpkgcache \"\";\n\
+         Acquire::Languages \"none\";\nAcquire::Retries \"3\";\nAPT::Sandbox::User \"root\";\n"
+    );
+    files::write(work.join("apt.conf"), settings)?;
+    let mut command = Command::new(program);
+    command.current_dir(work).env("APT_CONFIG", work.join("apt.conf")).env("TMPDIR", work).env("LC_ALL", "C");
+    Ok(command)
+}

@@ -1,0 +1,79 @@
+//! Finds a Debian mirror and Debian's signing keys, from what the host's own package manager knows.
+
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{SHARED, Store};
+use crate::error::{Error, Result};
+use crate::util::{console, files, process};
+
+const KEYRINGS: [&str; 2] =
+    ["usr/share/keyrings/debian-archive-keyring.gpg", "usr/share/keyrings/debian-archive-keyring.pgp"];
+/// Where `python-apt-common`, on Debian and Ubuntu alike, describes Debian's archive.
+const ARCHIVE_TEMPLATE: &str = "usr/share/python-apt/templates/Debian.info";
+
+#[derive(Clone)]
+pub(super) struct Mirror {
+    /// Without a final slash.
+    pub(super) address: String,
+    pub(super) keyring: Utf8PathBuf,
+}
+
+impl Mirror {
+    /// `$EVERYARCH_MIRROR`, else the mirror that a Debian host uses, else Debian's default.
+    pub(super) fn find(store: &Store) -> Result<Self> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let address = match variable("EVERYARCH_MIRROR").or_else(hosts_own) {
+            Some(address) => address,
+            None => {
+                let template = host_file(store, "python-apt-common", &[ARCHIVE_TEMPLATE])?;
+                default_address(&std::fs::read_to_string(&template).unwrap_or_default()).ok_or_else(|| {
+                    Error::unavailable(format!("{template} names no mirror")).help("set EVERYARCH_MIRROR to one")
+                })?
+            }
+        };
+        let keyring = match variable("EVERYARCH_KEYRING") {
+            Some(path) => files::absolute(path)?,
+            None => host_file(store, "debian-archive-keyring", &KEYRINGS)?,
+        };
+        Ok(Mirror { address: address.trim_end_matches('/').to_owned(), keyring })
+    }
+}
+
+fn hosts_own() -> Option<String> {
+    let mut command = Command::new("apt-get");
+    command.args(["indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian", "Component: main"]);
+    let addresses = process::run(&mut command).ok()?;
+    addresses.lines().find(|line| line.starts_with("http://") || line.starts_with("https://")).map(String::from)
+}
+
+fn default_address(template: &str) -> Option<String> {
+    template.lines().find_map(|line| line.strip_prefix("BaseURI:")).map(|address| address.trim().to_owned())
+}
+
+/// The first of `paths` on the host, or else in a private copy of the host's `package`.
+fn host_file(store: &Store, package: &str, paths: &[&str]) -> Result<Utf8PathBuf> {
+    let find = |root: &Utf8Path| paths.iter().map(|path| root.join(path)).find(|path| path.exists());
+    if let Some(installed) = find("/".as_ref()) {
+        return Ok(installed);
+    }
+    let tree = store.entry(SHARED, package, (), |staging| {
+        console::status("Fetching", format_args!("{package} from this system's own archive"));
+        let work = store.scratch("apt")?;
+        super::apt::with_host_sources(&work, &["update"])?;
+        super::apt::with_host_sources(&work, &["download", package])?;
+        let debs = files::list(&work).into_iter().filter(|file| file.extension() == Some("deb"));
+        debs.into_iter().try_for_each(|deb| super::tree::unpack(&deb, &staging.dir, &[]))
+    })?;
+    find(&tree).ok_or_else(|| Error::unavailable(format!("{package} lacks /{}", paths[0])))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_first_suite_gives_the_default_mirror() {
+        let template = "ChangelogURI: x\n\nSuite: {series}\nBaseURI: https://new.example/debian/\n\nBaseURI: old\n";
+        assert_eq!(super::default_address(template).unwrap(), "https://new.example/debian/");
+    }
+}

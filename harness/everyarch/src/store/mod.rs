@@ -1,0 +1,241 @@
+//! Fetches and caches toolchains, sysroots, Rust's std, QEMU and kernels, and compiles the agent.
+//!
+//! An entry is a folder named after everything that went into it. It is built beside its place under a lock and then
+//! renamed, so one that exists is whole, and what a killed run left is thrown away by the next.
+
+mod agent;
+mod apt;
+mod gcc;
+mod index;
+mod initramfs;
+mod kernel;
+mod kit;
+mod mirror;
+mod qemu;
+mod runtime;
+mod rust;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::hash::Hash;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use self::kernel::Kernel;
+pub(crate) use self::kit::{HOST_MARK_OFFSET, Kit, Libraries};
+pub(crate) use self::qemu::Qemu;
+pub(crate) use self::runtime::Runtime;
+pub(crate) use self::rust::Rustc;
+use crate::error::{Context, Error, Result};
+use crate::util::process::TICK;
+use crate::util::role::{self, Role};
+use crate::util::{console, digest, files, interrupt, janitor};
+
+/// The version of each tool, by the tool's name.
+pub(crate) type Versions = BTreeMap<String, String>;
+
+/// The only folder of the cache that everyarch writes or removes. The number changes with the layout.
+const FOLDER: &str = "store-1";
+/// The group of the entries that belong to no one target.
+const SHARED: &str = "shared";
+
+pub(crate) struct Store {
+    root: Utf8PathBuf,
+    offline: bool,
+    scratch: Utf8PathBuf,
+    /// Shared by every run, so that `clean` can wait for them.
+    in_use: File,
+    _scratch_in_use: File,
+    apt: apt::Cache,
+}
+
+/// Where the cache is: `$EVERYARCH_CACHE`, else the XDG cache folder.
+fn location() -> Result<Utf8PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(std::path::PathBuf::from);
+    let xdg = || variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+    let help = "set EVERYARCH_CACHE to another folder";
+    let path = variable("EVERYARCH_CACHE")
+        .or_else(|| Some(xdg().or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("everyarch")))
+        .ok_or_else(|| Error::usage("there is no home folder to keep the cache in").help(help))?;
+    let path = files::absolute(path)?;
+    if path.as_str().contains([':', ';', '"', '\n']) {
+        let message = format!("the cache's path {path:?} holds a character that search paths or apt cannot carry");
+        return Err(Error::usage(message).help(help));
+    }
+    Ok(path)
+}
+
+impl Store {
+    /// Opens the cache, and makes this process's scratch folder in it.
+    pub(crate) fn open(offline: bool) -> Result<Self> {
+        let root = location()?.join(FOLDER);
+        files::create_dir(root.join("run")).map_err(|error| error.help("EVERYARCH_CACHE moves the cache"))?;
+        let root = root.canonicalize_utf8().at("open", &root)?;
+        let in_use = wait_for_lock(&root.join("in-use.lock"), File::try_lock_shared, "`everyarch clean`")?;
+
+        let guard = wait_for_lock(&root.join("run.lock"), File::try_lock, "")?;
+        for stale in files::list(&root.join("run")) {
+            if File::open(&stale).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                let _ = fs::remove_dir_all(stale);
+            }
+        }
+        let mut private = tempfile::Builder::new();
+        private.prefix("").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = files::absolute(private.tempdir_in(root.join("run")).at("write to", &root)?.keep())?;
+        let scratch_in_use = File::open(&scratch).and_then(|f| f.lock().map(|()| f)).at("lock", &scratch)?;
+        drop(guard);
+
+        janitor::start(&scratch)?;
+        // Libraries that want a temporary folder get one that is cleaned up even after a kill.
+        let _ = tempfile::env::override_temp_dir(scratch.as_std_path());
+        Ok(Store { root, offline, scratch, in_use, _scratch_in_use: scratch_in_use, apt: apt::Cache::default() })
+    }
+
+    pub(crate) fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    pub(crate) fn is_offline(&self) -> bool {
+        self.offline
+    }
+
+    /// A new, empty folder that goes away with this process.
+    pub(crate) fn scratch(&self, purpose: &str) -> Result<Utf8PathBuf> {
+        let folder = tempfile::Builder::new().prefix(&format!("{purpose}-")).tempdir_in(&self.scratch);
+        files::absolute(folder.at("write to", &self.scratch)?.keep())
+    }
+
+    /// A folder, the same from run to run, that holds this binary under the name of each of `roles`.
+    pub(crate) fn role_folder(&self, roles: &[Role]) -> Result<Utf8PathBuf> {
+        let folder = self.group(SHARED).join(format!("roles-{}", digest(role::own_path()?)));
+        roles.iter().try_for_each(|role| role.link_in(&folder).map(drop))?;
+        Ok(folder)
+    }
+
+    /// The folder of everything that belongs to one target.
+    pub(crate) fn group(&self, target: &str) -> Utf8PathBuf {
+        self.root.join("entries").join(target)
+    }
+
+    /// Gives an entry's folder, first calling `make` if there is none.
+    pub(crate) fn entry(
+        &self,
+        group: &str,
+        name: &str,
+        key: impl Hash,
+        make: impl FnOnce(&Staging) -> Result<()>,
+    ) -> Result<Utf8PathBuf> {
+        // Scripts in an entry hold its path, so a cache that was moved starts afresh.
+        let place = self.group(group).join(format!("{name}-{}", digest((&self.root, key))));
+        if place.exists() {
+            return Ok(place);
+        }
+        let _lock = self.lock_beside(&place)?;
+        if !place.exists() {
+            let staging = Staging { dir: format!("{place}.partial").into(), place };
+            files::remove_dir(&staging.dir)?;
+            files::create_dir(&staging.dir)?;
+            let made =
+                make(&staging).and_then(|()| fs::rename(&staging.dir, &staging.place).at("create", &staging.place));
+            if made.is_err() {
+                let _ = fs::remove_dir_all(&staging.dir);
+            }
+            interrupt::check()?;
+            return made.map(|()| staging.place);
+        }
+        Ok(place)
+    }
+
+    /// Throws away an entry that proved to be damaged.
+    pub(crate) fn discard(&self, entry: &Utf8Path) -> Result<()> {
+        let _lock = self.lock_beside(entry)?;
+        self.remove_at_once(entry)
+    }
+
+    fn remove_at_once(&self, folder: &Utf8Path) -> Result<()> {
+        if !folder.exists() {
+            return Ok(());
+        }
+        let bin = self.scratch("discarded")?;
+        fs::rename(folder, bin.join("entry")).at("remove", folder)?;
+        files::remove_dir(bin)
+    }
+
+    fn lock_beside(&self, path: &Utf8Path) -> Result<File> {
+        files::create_dir(path.parent().unwrap_or(&self.root))?;
+        let what = format!("another job to finish {}", path.file_name().unwrap_or_default());
+        wait_for_lock(format!("{path}.lock").as_ref(), File::try_lock, &what)
+    }
+
+    /// Fails under `--offline`, saying that `what` is missing.
+    fn need_network(&self, what: &str) -> Result<()> {
+        if self.offline {
+            let error = Error::unavailable(format!("the cache lacks {what}, and --offline forbids fetching it"));
+            return Err(error.help("run once without --offline, or `everyarch fetch TARGET`"));
+        }
+        Ok(())
+    }
+
+    /// Removes the entries of `targets`, or everything if there are none, once no other run uses the cache.
+    /// Gives the bytes freed.
+    pub(crate) fn clean(&self, targets: &[&str]) -> Result<u64> {
+        self.in_use.unlock().at("unlock", &self.root)?;
+        let _alone = wait_for_lock(&self.root.join("in-use.lock"), File::try_lock, "other runs to end")?;
+        let folders = match targets {
+            [] => ["entries", "debian", "logs"].map(|name| self.root.join(name)).to_vec(),
+            _ => targets.iter().map(|target| self.group(target)).collect(),
+        };
+        let bytes = folders.iter().map(|folder| files::size(folder)).sum();
+        folders.iter().try_for_each(|folder| self.remove_at_once(folder))?;
+        Ok(bytes)
+    }
+}
+
+/// An entry while it is being made.
+pub(crate) struct Staging {
+    /// Where to write.
+    pub(crate) dir: Utf8PathBuf,
+    /// Where that will be afterwards.
+    pub(crate) place: Utf8PathBuf,
+}
+
+/// Takes a lock, and says that it is waiting for `what` if that takes long.
+fn wait_for_lock(path: &Utf8Path, try_lock: fn(&File) -> Result<(), TryLockError>, what: &str) -> Result<File> {
+    let file = File::options().create(true).append(true).read(true).open(path).at("create", path)?;
+    let mut ticks = 0;
+    loop {
+        match try_lock(&file) {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => interrupt::check()?,
+            Err(error) => return Err(error).at("lock", path),
+        }
+        ticks += 1;
+        if ticks == 150 && !what.is_empty() {
+            console::status("Waiting", format_args!("for {what}"));
+        }
+        std::thread::sleep(TICK);
+    }
+}
+
+const VERSIONS_FILE: &str = "versions.json";
+
+fn write_versions(folder: &Utf8Path, versions: &Versions) -> Result<()> {
+    files::write(folder.join(VERSIONS_FILE), serde_json::to_vec_pretty(versions).at("write to", folder)?)
+}
+
+fn read_versions(folder: &Utf8Path) -> Result<Versions> {
+    let path = folder.join(VERSIONS_FILE);
+    let read = fs::read(&path).at("read", &path).and_then(|bytes| serde_json::from_slice(&bytes).at("read", &path));
+    read.map_err(|error| error.help("`everyarch clean` empties a damaged cache"))
+}
+
+/// A program that a target file names, with what tells a cache that it has changed.
+fn own_tool(path: &Utf8Path, key: &str) -> Result<(Utf8PathBuf, impl Hash + use<>)> {
+    let found = files::which(path.as_str()).ok_or_else(|| {
+        Error::unavailable(format!("`{path}` is not a program"))
+            .help(format!("it is `{key}` in the target's `[tools]`"))
+    })?;
+    let identity = (found.clone(), files::stamp(&found));
+    Ok((found, identity))
+}

@@ -1,0 +1,84 @@
+//! The emulators: Debian's, or the user's own.
+
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::index::Follow;
+use super::tree::{Recipe, version_line};
+use super::{Store, Versions, own_tool};
+use crate::catalog::{Image, Target};
+use crate::error::{Error, Result};
+use crate::util::{digest, process};
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Qemu {
+    pub(crate) program: Utf8PathBuf,
+    /// Options that say where its firmware is.
+    pub(crate) args: Vec<String>,
+    pub(crate) version: String,
+    /// Changes when a build of the user's does.
+    identity: String,
+}
+
+impl Store {
+    pub(crate) fn qemu_user(&self, target: &Target) -> Result<Qemu> {
+        if let Some(own) = &target.tools.qemu_user {
+            return self.own_qemu(target, own, "qemu-user");
+        }
+        let file = format!("usr/bin/qemu-{}", target.qemu);
+        let recipe = Recipe {
+            what: format!("qemu-{}", target.qemu),
+            arch: None,
+            packages: vec!["qemu-user".into()],
+            follow: Follow::Nothing,
+            only: vec![format!("./{file}")],
+        };
+        let (tree, versions) = self.tree(&target.name, "qemu-user", &recipe)?;
+        Ok(Qemu::debians(tree.join(file), Vec::new(), versions.get("qemu-user")))
+    }
+
+    pub(crate) fn qemu_system(&self, target: &Target, image: &Image) -> Result<Qemu> {
+        if let Some(own) = &target.tools.qemu_system {
+            return self.own_qemu(target, own, "qemu-system");
+        }
+        let boot = &image.qemu;
+        let Some(main) = boot.debian_packages.first() else {
+            return self.own_qemu(target, boot.program.as_ref(), "qemu-system");
+        };
+        let packages = boot.debian_packages.clone();
+        let recipe =
+            Recipe { what: boot.program.clone(), arch: None, packages, follow: Follow::Libraries, only: vec![] };
+        let (tree, versions) = self.tree(&target.name, "qemu-system", &recipe)?;
+        let firmware = ["usr/share/qemu", "usr/share/seabios"].map(|folder| ["-L".into(), tree.join(folder).into()]);
+        Ok(Qemu::debians(tree.join("usr/bin").join(&boot.program), firmware.concat(), versions.get(main)))
+    }
+
+    fn own_qemu(&self, target: &Target, path: &Utf8Path, key: &str) -> Result<Qemu> {
+        let (program, identity) = own_tool(path, key)?;
+        let identity = digest(identity);
+        let entry = self.entry(&target.name, "own-qemu", &identity, |staging| {
+            super::write_versions(&staging.dir, &Versions::from([("qemu".into(), version_line(&program)?)]))
+        })?;
+        let version = super::read_versions(&entry)?.remove("qemu").unwrap_or_default();
+        Ok(Qemu { program, args: Vec::new(), version, identity })
+    }
+}
+
+impl Qemu {
+    fn debians(program: Utf8PathBuf, args: Vec<String>, version: Option<&String>) -> Self {
+        Qemu { program, args, version: version.cloned().unwrap_or_default(), identity: String::new() }
+    }
+
+    /// Whether the model that starts the `-cpu` string `cpu` is one that this emulator lists.
+    pub(crate) fn knows_model(&self, cpu: &str) -> Result<bool> {
+        let mut command = Command::new(&self.program);
+        let output = process::capture(command.args(["-cpu", "help"]), || {})?;
+        if output.stdout.is_empty() {
+            return Err(Error::unavailable(format!("{} does not start", self.program)).output(output.stderr));
+        }
+        let model = cpu.split(',').next().unwrap_or_default();
+        let listing = String::from_utf8_lossy(&output.stdout);
+        Ok(listing.lines().any(|line| line.split_whitespace().take(2).any(|word| word.eq_ignore_ascii_case(model))))
+    }
+}

@@ -1,0 +1,100 @@
+//! The prefix that programs of a target run with. It holds the loader and the libraries, and nothing else, because
+//! QEMU's `-L` redirects every path that exists in it.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Store;
+use super::gcc::Gcc;
+use super::tree::loader_of;
+use crate::catalog::Target;
+use crate::error::{Context, Error, Result};
+use crate::util::files;
+
+/// The host's cache would lead the loader to the host's libraries, wherever the two share an architecture.
+const LOADER_CACHE: &[u8] = b"/etc/ld.so.cache\0";
+const NO_LOADER_CACHE: &[u8] = b"/lib/no-so.cache\0";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Runtime {
+    pub(crate) prefix: Utf8PathBuf,
+    /// The loader's path as programs ask for it.
+    pub(crate) loader: Utf8PathBuf,
+    /// Where the libraries are under the prefix: `lib/MULTIARCH`.
+    pub(crate) folder: Utf8PathBuf,
+}
+
+impl Runtime {
+    /// Gathers the compiler's libraries, and before them those in `more`. `sample` is any program of the target.
+    pub(super) fn gather(
+        store: &Store,
+        target: &Target,
+        gcc: &Gcc,
+        more: &[Utf8PathBuf],
+        sample: &Utf8Path,
+    ) -> Result<Self> {
+        let loader = loader_of(sample)
+            .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
+        let multiarch = target.debian.as_ref().map(|debian| debian.multiarch());
+        let folder = Utf8Path::new("lib").join(multiarch.unwrap_or_default());
+        // What the user keeps may be rebuilt at any time.
+        let own = more.iter().cloned().chain(
+            target
+                .tools
+                .sysroot
+                .iter()
+                .flat_map(|root| [root.join("lib"), root.join(&folder), root.join("usr").join(&folder)]),
+        );
+        let own = own.filter(|folder| !folder.starts_with(store.root())).flat_map(|folder| files::list(&folder));
+        let stamps: Vec<_> = own.map(|file| (files::stamp(&file), file)).collect();
+        let prefix = store.entry(&target.name, "runtime", (gcc, more, &loader, stamps), |staging| {
+            let libraries = staging.dir.join(&folder);
+            let folders = [more, &gcc.library_folders(multiarch)?].concat();
+            let name = loader.file_name().unwrap_or_default();
+            let source =
+                folders.iter().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
+                    Error::unavailable(format!("the loader {name} is in none of {folders:?}"))
+                        .help("`sysroot` in the target's `[tools]` names the folder that holds the C library")
+                })?;
+            let copy = staging.dir.join(loader.as_str().trim_start_matches('/'));
+            files::write(&copy, without_cache(std::fs::read(&source).at("read", &source)?))?;
+            std::fs::set_permissions(&copy, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at("create", &copy)?;
+            for file in [copy.clone()].into_iter().chain(folders.iter().flat_map(|folder| files::list(folder))) {
+                let name = file.file_name().unwrap_or_default();
+                let shared = name.ends_with(".so") || name.contains(".so.");
+                if shared && file.is_file() && !libraries.join(name).exists() {
+                    files::link_or_copy(&file, libraries.join(name))?;
+                }
+            }
+            // Other distributions' loaders look only in these.
+            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some();
+            for file in files::list(&libraries).iter().filter(|file| plain && file.is_file()) {
+                for folder in ["lib", "lib64"] {
+                    let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
+                    if !link.exists() {
+                        files::link_or_copy(file, link)?;
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Runtime { prefix, loader, folder })
+    }
+
+    pub(crate) fn libraries(&self) -> Utf8PathBuf {
+        self.prefix.join(&self.folder)
+    }
+
+    /// Where a path that programs ask for is on the host.
+    pub(crate) fn locate(&self, path: &Utf8Path) -> Utf8PathBuf {
+        self.prefix.join(path.as_str().trim_start_matches('/'))
+    }
+}
+
+fn without_cache(mut loader: Vec<u8>) -> Vec<u8> {
+    for at in 0..loader.len() {
+        if loader[at..].starts_with(LOADER_CACHE) {
+            loader[at..at + LOADER_CACHE.len()].copy_from_slice(NO_LOADER_CACHE);
+        }
+    }
+    loader
+}

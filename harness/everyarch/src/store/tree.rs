@@ -1,0 +1,176 @@
+//! Unpacks Debian packages into a folder, and makes its programs run from there.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use indicatif::HumanBytes;
+
+use super::index::{Follow, Package};
+use super::{SHARED, Staging, Store, Versions};
+use crate::error::{Context, Error, Result};
+use crate::util::console::{self, Meter};
+use crate::util::process::Running;
+use crate::util::{count, files, lock, process, quote};
+
+/// What goes into a tree.
+#[derive(Debug, Hash)]
+pub(super) struct Recipe<'a> {
+    /// For messages: "GCC for riscv64".
+    pub(super) what: String,
+    /// Debian's name of the architecture. Without one, the packages are the host's and their programs must run.
+    pub(super) arch: Option<&'a str>,
+    pub(super) packages: Vec<String>,
+    pub(super) follow: Follow,
+    /// Patterns of the only files to unpack. Empty means all but the documentation.
+    pub(super) only: Vec<String>,
+}
+
+/// Packages above this size are not kept once they are unpacked, unless other trees take other parts of them.
+const LARGE: u64 = 8 << 20;
+const WORKERS: usize = 4;
+
+impl Store {
+    /// Gives the entry that holds the packages of `recipe`, and their versions.
+    pub(super) fn tree(&self, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<(Utf8PathBuf, Versions)> {
+        let key = (super::apt::SUITE, std::env::consts::ARCH, recipe);
+        let tree = self.entry(group, name, key, |staging| {
+            self.need_network(&recipe.what)?;
+            let arch = recipe.arch.map_or_else(|| self.host_arch(), |arch| Ok(arch.to_owned()))?;
+            let index = self.index(&arch)?;
+            let names = index.closure(&recipe.packages, recipe.follow)?;
+            let choices: Vec<_> = names.iter().map(|name| index.versions(name)).collect();
+            let versions = self.install(&recipe.what, &choices, &recipe.only, &staging.dir)?;
+            relate_links(&staging.dir)?;
+            if recipe.arch.is_none() {
+                wrap_programs(staging)?;
+            }
+            super::write_versions(&staging.dir, &versions)
+        })?;
+        let versions = super::read_versions(&tree)?;
+        Ok((tree, versions))
+    }
+
+    /// One of the host's programs if it is installed, and otherwise Debian's from `packages`.
+    pub(crate) fn host_program(&self, program: &str, packages: &[&str]) -> Result<Utf8PathBuf> {
+        if let Some(installed) = files::which(program) {
+            return Ok(installed);
+        }
+        let packages = packages.iter().map(ToString::to_string).collect();
+        let recipe = Recipe { what: program.into(), arch: None, packages, follow: Follow::Libraries, only: Vec::new() };
+        Ok(self.tree(SHARED, program, &recipe)?.0.join("usr/bin").join(program))
+    }
+
+    /// Downloads and unpacks one package of each list in `choices`: the first that the mirror serves.
+    pub(super) fn install(
+        &self,
+        what: &str,
+        choices: &[Vec<Package>],
+        only: &[String],
+        into: &Utf8Path,
+    ) -> Result<Versions> {
+        let mut queue: Vec<_> = choices.iter().filter(|choice| !choice.is_empty()).collect();
+        queue.sort_by_key(|choice| choice[0].size);
+        let bytes = queue.iter().map(|choice| choice[0].size).sum();
+        console::status("Fetching", format_args!("{what} ({}, {})", count(queue.len(), "package"), HumanBytes(bytes)));
+        let bar = console::bar("Downloading", what, Meter::Bytes(bytes));
+        let queue = std::sync::Mutex::new(queue);
+        let next = || lock(&queue).pop();
+        let work = || -> Result<Versions> {
+            let mut versions = Versions::new();
+            while let Some(choice) = next() {
+                let mut download = self.download(&choice[0], &bar).map(|deb| (&choice[0], deb));
+                for older in &choice[1..] {
+                    download =
+                        download.or_else(|first| self.download(older, &bar).map(|deb| (older, deb)).or(Err(first)));
+                }
+                let (package, (deb, _in_use)) = download.inspect_err(|_| lock(&queue).clear())?;
+                let unpacked = unpack(&deb, into, only);
+                if unpacked.is_err() || package.size > LARGE && only.is_empty() {
+                    let _ = fs::remove_file(&deb);
+                }
+                unpacked.inspect_err(|_| lock(&queue).clear())?;
+                versions.insert(package.name.clone(), package.version.clone());
+            }
+            Ok(versions)
+        };
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..WORKERS).map(|_| scope.spawn(work)).collect();
+            let done = workers.into_iter().map(|worker| worker.join().expect("a worker does not panic"));
+            Ok(done.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        })
+    }
+}
+
+/// Unpacks the files of a package that match `only`, or all but its documentation.
+pub(super) fn unpack(deb: &Utf8Path, into: &Utf8Path, only: &[String]) -> Result<()> {
+    let mut reader = Command::new("dpkg-deb");
+    reader.arg("--fsys-tarfile").arg(deb).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut reader = Running::start(&mut reader).context(|| "cannot start dpkg-deb".into())?;
+    let mut tar = Command::new("tar");
+    tar.args(["-x", "--no-same-owner", "--wildcards", "-C", into.as_str()]).env_remove("TAR_OPTIONS");
+    tar.args(["doc", "man", "info", "locale", "lintian"].map(|folder| format!("--exclude=./usr/share/{folder}")));
+    tar.args(only).stdin(reader.child.stdout.take().expect("it is piped")).stderr(Stdio::piped());
+    let mut writer = Running::start(&mut tar).context(|| "cannot start tar".into())?;
+    drop(tar);
+    let mut complaints = Vec::new();
+    let _ = writer.child.stderr.take().expect("it is piped").read_to_end(&mut complaints);
+    if writer.wait(|| {})?.success() && reader.wait(|| {})?.success() {
+        return Ok(());
+    }
+    Err(Error::unavailable(format!("cannot unpack {deb}")).output(complaints))
+}
+
+/// Makes every link lead into the tree, and adds those that Debian's base system has from `/` into `/usr`.
+fn relate_links(tree: &Utf8Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(tree).into_iter().flatten().filter(walkdir::DirEntry::path_is_symlink) {
+        let target = fs::read_link(entry.path()).at("read", entry.path())?;
+        if let Ok(inside) = target.strip_prefix("/") {
+            fs::remove_file(entry.path()).at("replace", entry.path())?;
+            files::symlink(std::path::Path::new(&"../".repeat(entry.depth() - 1)).join(inside), entry.path())?;
+        }
+    }
+    let merged = ["bin", "lib", "lib32", "lib64"].into_iter().filter(|name| tree.join("usr").join(name).exists());
+    merged.into_iter().try_for_each(|name| files::symlink(format!("usr/{name}"), tree.join(name)))
+}
+
+/// The dynamic loader that an executable asks for.
+pub(super) fn loader_of(path: impl AsRef<std::path::Path>) -> Option<Utf8PathBuf> {
+    use goblin::elf::{Elf, ProgramHeader, program_header::PT_INTERP};
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(1 << 14).read_to_end(&mut start).ok()?;
+    let header = Elf::parse_header(&start).ok()?;
+    let context = goblin::container::Ctx::new(header.container().ok()?, header.endianness().ok()?);
+    let segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
+    let name = start.get(segments.iter().find(|segment| segment.p_type == PT_INTERP)?.file_range())?;
+    Some(std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()?.into())
+}
+
+/// Debian 13's programs need its C library, so each is replaced by a script that starts it through the tree's loader.
+fn wrap_programs(staging: &Staging) -> Result<()> {
+    let Staging { dir, place } = staging;
+    let programs =
+        ["usr/bin", "usr/libexec"].iter().flat_map(|folder| walkdir::WalkDir::new(dir.join(folder))).flatten();
+    let programs: Vec<_> = programs
+        .filter(|entry| entry.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o100 != 0))
+        .filter_map(|entry| Some((loader_of(entry.path())?, Utf8PathBuf::from_path_buf(entry.into_path()).ok()?)))
+        .collect();
+    let placed = |path: &Utf8Path| quote(place.join(path.strip_prefix(dir).unwrap_or(path)));
+    for (loader, program) in programs {
+        let loader = dir.join(loader.as_str().trim_start_matches('/'));
+        let loader = loader.canonicalize_utf8().at("find the loader", &loader)?;
+        let libraries = loader.parent().unwrap_or(dir);
+        let real = Utf8PathBuf::from(format!("{program}.real"));
+        fs::rename(&program, &real).at("rename", &program)?;
+        let start = format!("{} --inhibit-cache --library-path {}", placed(&loader), placed(libraries));
+        files::write_script(&program, &format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real)))?;
+    }
+    Ok(())
+}
+
+/// The first line that `program --version` prints.
+pub(super) fn version_line(program: &Utf8Path) -> Result<String> {
+    Ok(process::run(Command::new(program).arg("--version"))?.lines().next().unwrap_or_default().to_owned())
+}
