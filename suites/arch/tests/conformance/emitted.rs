@@ -4,7 +4,6 @@
 //! Each is inlined into a probe that has a link section to itself, and the linker's symbols give the probe's extent.
 
 use std::hint::black_box;
-use std::sync::atomic::{Ordering, compiler_fence};
 
 use everyarch_arch::{fence, flush_icache};
 use everyarch_support::{fact, skip};
@@ -107,7 +106,7 @@ fn catches_a_fence_or_flush_that_is_too_weak() {
     let is_caught = |code, wanted: &[Instruction]| !missing(&encodings, code, wanted).is_empty();
     let [_, _, cpu_full, _, io_store, io_full] = encodings.fences;
 
-    let compiler_only = probe!("faulty_compiler_only", compiler_fence(Ordering::SeqCst));
+    let compiler_only = probe!("faulty_compiler_only", black_box(()));
     assert!(encodings.fences[2..].iter().all(|&fence| is_caught(compiler_only, &[fence])));
     let store_only = probe!("faulty_store_only", fence::cpu_store());
     assert!([cpu_full, io_store, io_full].iter().all(|&fence| is_caught(store_only, &[fence])));

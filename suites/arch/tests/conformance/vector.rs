@@ -11,8 +11,8 @@ type Store = unsafe fn(*mut u8);
 
 #[cfg(not(isa = "portable"))]
 macro_rules! store {
-    ($(#[$attribute:meta])? $register:tt: $($instruction:literal),+) => {{
-        $(#[$attribute])?
+    ($register:tt $(with $feature:literal)?: $($instruction:literal),+) => {{
+        $(#[target_feature(enable = $feature)])?
         unsafe fn store(to: *mut u8) {
             // SAFETY: the caller has the feature and the room. Only call-clobbered registers change.
             unsafe { asm!($($instruction,)+ in($register) to, clobber_abi("C")) }
@@ -53,12 +53,12 @@ const STORES: &[(Feature, Store)] = cfg_select! {
     }
     isa = "ppc64" => { &[(Feature::Altivec, store!("r3": "vspltisb 0, 0", "stvx 0, 0, 3"))] }
     isa = "s390x" => {
-        &[(Feature::Vx, store!(#[target_feature(enable = "vector")] "r2": "vzero %v0", "vst %v0, 0(%r2)"))]
+        &[(Feature::Vx, store!("r2" with "vector": "vzero %v0", "vst %v0, 0(%r2)"))]
     }
     isa = "loongarch64" => {
         &[
-            (Feature::Lasx, store!(#[target_feature(enable = "lasx")] "$a0": "xvldi $xr0, 0", "xvst $xr0, $a0, 0")),
-            (Feature::Lsx, store!(#[target_feature(enable = "lsx")] "$a0": "vldi $vr0, 0", "vst $vr0, $a0, 0")),
+            (Feature::Lasx, store!("$a0" with "lasx": "xvldi $xr0, 0", "xvst $xr0, $a0, 0")),
+            (Feature::Lsx, store!("$a0" with "lsx": "vldi $vr0, 0", "vst $vr0, $a0, 0")),
         ]
     }
     _ => { &[] }
