@@ -6,10 +6,12 @@
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
+use everyarch_support::fact;
+
+use crate::Verdict;
 use crate::errno::{self, Errno};
 use crate::guarded::{Arena, Place};
 use crate::rounding::Format;
-use crate::{Verdict, open};
 
 pub(crate) type Strto<T> = unsafe extern "C" fn(*const u8, *mut *const u8) -> T;
 
@@ -46,7 +48,7 @@ pub(crate) fn strtold(function: Strtold) -> Verdict {
             Format::Binary32 | Format::Binary64 => first,
         }
     })?;
-    open("format", format.name());
+    fact("format", format.name());
     Ok(())
 }
 
@@ -187,9 +189,11 @@ pub(crate) fn parsing(format: Format, function: Parse) -> Verdict {
     let long =
         if long.iter().all(|text| parse(text).0.0 == nearest(text)) { "correctly rounded" } else { "approximate" };
     let payload = if parse("nan(5)").0.0 == parse("nan").0.0 { "ignored" } else { "kept" };
-    let [no_digits, underflow, subnormal] =
-        ["x", "1e-9999", &format!("0x1p{}", format.least())].map(|text| parse(text).1);
-    open("errno", format_args!("no digits: {no_digits:?}; underflow: {underflow:?}; exact subnormal: {subnormal:?}"));
-    open("input", format_args!("long text: {long}; NaN payload: {payload}"));
+    fact("long_text", long);
+    fact("nan_payload", payload);
+    let least = format!("0x1p{}", format.least());
+    for (name, text) in [("without_digits", "x"), ("underflow", "1e-9999"), ("exact_subnormal", &least)] {
+        fact(name, format_args!("{:?}", parse(text).1));
+    }
     Ok(())
 }

@@ -3,9 +3,11 @@
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
+use everyarch_support::fact;
+
+use crate::Verdict;
 use crate::errno::{self, Errno};
 use crate::guarded::{Arena, Place};
-use crate::{Verdict, open};
 
 pub(crate) trait Integer: Copy + Into<i128> + TryFrom<i128> {
     const RANGE: (i128, i128);
@@ -162,7 +164,8 @@ fn parsing((min, max): (i128, i128), function: &dyn Fn(*const u8, *mut *const u8
         }
     }
 
+    fact("without_digits", format_args!("{:?}", parse("x", 10).2));
     // C23 reads the prefix 0b, and earlier standards stop at the b.
-    open("input", format_args!("no digits: {:?}; 0b11 in base 0: {}", parse("x", 10).2, parse("0b11", 0).0));
+    fact("reads_0b_prefix", parse("0b11", 0).0 == 3);
     Ok(())
 }

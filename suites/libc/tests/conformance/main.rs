@@ -81,10 +81,3 @@ fn judge<F>(function: F, check: fn(F) -> Verdict) {
 fn mismatch(got: &dyn fmt::Debug, expected: &dyn fmt::Debug, what: fmt::Arguments) -> String {
     format!("{what}: got {got:?}, expected {expected:?}")
 }
-
-/// Records what the standards leave open, under the name of the running test's function.
-fn open(behaviour: &str, value: impl fmt::Display) {
-    let thread = std::thread::current();
-    let function = thread.name().unwrap_or_default().rsplit("::").next().unwrap_or_default();
-    everyarch_support::fact(&format!("{function}_{behaviour}"), value);
-}

@@ -9,12 +9,13 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::MutexGuard;
 
+use everyarch_support::fact;
 use libc::{EOF, FILE};
 
+use crate::Verdict;
 use crate::child::{self, RETURNED};
 use crate::errno::{self, Errno};
 use crate::guarded::{Arena, Place, blank, data, text};
-use crate::{Verdict, open};
 
 rows! {
     fclose => closing,
@@ -118,7 +119,7 @@ fn opening(function: unsafe extern "C" fn(*const c_char, *const c_char) -> *mut 
     }
     same!(try_open(c"", c"r").err(), Some(Errno(libc::ENOENT)), "an empty path");
     same!(try_open(c".", c"w").err(), Some(Errno(libc::EISDIR)), "writing to a folder");
-    open("unknown_mode", try_open(&path, c"q").err().map_or("opens".into(), |errno| format!("{errno:?}")));
+    fact("unknown_mode", try_open(&path, c"q").err().map_or("opens".into(), |errno| format!("{errno:?}")));
     Ok(())
 }
 
@@ -166,7 +167,7 @@ fn putting(function: unsafe extern "C" fn(*const u8, *mut FILE) -> c_int) -> Ver
         (EOF, true),
         "the result and error on a stream for reading"
     );
-    open("result_for_4_bytes", result);
+    fact("result_for_4_bytes", result);
     Ok(())
 }
 

@@ -2,8 +2,10 @@
 
 use std::ffi::{c_int, c_long, c_longlong, c_ulong, c_ulonglong};
 
+use everyarch_support::fact;
+
 use crate::child::{self, End, say};
-use crate::{Verdict, floats, integers, open};
+use crate::{Verdict, floats, integers};
 
 rows! {
     abort => aborting,
@@ -84,6 +86,6 @@ pub(crate) fn aborting(function: unsafe extern "C" fn()) -> Verdict {
         same!(end, End::Signal(libc::SIGABRT), "with SIGABRT {what}");
         same!(String::from_utf8_lossy(&output).replace('!', ""), expected, "the output with SIGABRT {what}");
     }
-    open("flushes_streams", flushed);
+    fact("flushes_streams", flushed);
     Ok(())
 }

@@ -2,8 +2,10 @@
 
 use std::ffi::c_int;
 
+use everyarch_support::fact;
+
+use crate::Verdict;
 use crate::guarded::{Buffer, Case, FILLER, data, sweep, text};
-use crate::{Verdict, open};
 
 pub(crate) type Bounded = unsafe extern "C" fn(*const u8, *const u8, usize) -> c_int;
 
@@ -41,7 +43,7 @@ pub(crate) fn bcmp(function: Bounded) -> Verdict {
 pub(crate) fn memcmp(function: Bounded) -> Verdict {
     bytes(function, c_int::signum)?;
     // SAFETY: each string has a byte.
-    open("of_a_and_z", unsafe { function(b"a".as_ptr(), b"z".as_ptr(), 1) });
+    fact("result_for_a_and_z", unsafe { function(b"a".as_ptr(), b"z".as_ptr(), 1) });
     Ok(())
 }
 
