@@ -118,14 +118,15 @@ fn listen_with_ucx() {
 /// A child process that is set up once, and times one round for each byte that it is sent.
 fn in_child(set_up: fn(), events: usize) -> Box<dyn FnMut() -> f64> {
     const RUNS: u32 = 200;
+    // The kernel's time depends on the neighbouring mappings, which differ between contenders. Here there are none.
+    let hint = 0x2000_0000 as *mut c_void;
     let serve = |mut orders: PipeReader, mut answers: PipeWriter| {
         set_up();
         while orders.read_exact(&mut [0]).is_ok() {
             HEARD.store(0, Relaxed);
             // SAFETY: it unmaps only the page that it has just mapped.
             let time = time(RUNS, || unsafe {
-                let page =
-                    libc::mmap(null_mut(), 4096, libc::PROT_NONE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0);
+                let page = libc::mmap(hint, 4096, libc::PROT_NONE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0);
                 libc::munmap(page, 4096);
             });
             assert_eq!(HEARD.load(Relaxed), events * RUNS as usize);

@@ -27,6 +27,7 @@ const DT_VERSYM: usize = 0x6fff_fff0;
 const DT_VERDEF: usize = 0x6fff_fffc;
 const DT_VERNEED: usize = 0x6fff_fffe;
 
+const STT_NOTYPE: u8 = 0;
 const STT_FUNC: u8 = 2;
 const STT_GNU_IFUNC: u8 = 10;
 const VERSION_HIDDEN: u16 = 0x8000;
@@ -174,7 +175,14 @@ impl<'a> Symbol<'a> {
     /// An undefined symbol with a value is not one: that value is a PLT stub, which `dlsym` would return.
     fn is_function(&self) -> bool {
         let exported = self.raw.st_shndx != 0 && self.raw.st_info >> 4 != 0;
-        exported && matches!(self.raw.st_info & 0xf, STT_FUNC | STT_GNU_IFUNC)
+        match self.raw.st_info & 0xf {
+            STT_FUNC | STT_GNU_IFUNC => exported,
+            // Assembly may give a size and no type, as the vDSO of POWER does.
+            STT_NOTYPE => {
+                exported && self.raw.st_size != 0 && self.dynamic.object.text_at(self.extent().start).is_some()
+            }
+            _ => false,
+        }
     }
 
     /// Whether [`Self::extent`] is that of a resolver, which returns the function.

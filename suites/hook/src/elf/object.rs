@@ -130,6 +130,14 @@ impl Object {
         self.listing.segment_at(address).is_some()
     }
 
+    /// The readable, executable segment around `address`.
+    pub(crate) fn text_at(&self, address: usize) -> Option<Range<usize>> {
+        const TEXT: u32 = libc::PF_R | libc::PF_X;
+        let is_text = |header: &&Header| header.p_type == libc::PT_LOAD && header.p_flags & TEXT == TEXT;
+        let segments = self.listing.headers.iter().filter(is_text);
+        segments.map(|header| self.listing.range(header)).find(|range| range.contains(&address))
+    }
+
     /// Where the first program header of type `kind` is in memory.
     pub(super) fn segment(&self, kind: u32) -> Option<Range<usize>> {
         self.listing.headers.iter().find(|header| header.p_type == kind).map(|header| self.listing.range(header))

@@ -67,7 +67,8 @@ pub struct InlineHook {
     patch_address: usize,
     covered: Vec<u8>,
     assembly: Arc<Assembly>,
-    pages: Pages,
+    /// The protection of an object's text is settled. The owner of other code may change it at any time.
+    text_pages: Option<Pages>,
     enabled: bool,
     /// Keeps the function loaded. `None` for code that the loader did not map.
     object: Option<Object>,
@@ -130,19 +131,24 @@ impl InlineHook {
     fn prepare(entry: usize, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
         let isa = isa::host().ok_or(Error::Unsupported { method: "inline" })?;
         let object = Object::containing(entry);
+        let text = object.as_ref().and_then(|object| object.text_at(entry));
         let hidden_protection = object.as_ref().map_or(0, Object::hidden_protection);
         let exclusive = Exclusive::acquire();
-        let (mut state, maps) = (lock(&STATE), maps::read()?);
-        let plan = state.plan(isa, &maps, object.as_ref(), entry)?;
+        let mut state = lock(&STATE);
+        let code = if text.is_some() { text.clone() } else { code_around(&maps::read()?, entry) };
+        let code = code.filter(|_| entry.is_multiple_of(isa.shape().align)).ok_or(Error::NotCode { address: entry })?;
+        let plan = state.plan(isa, code, object.as_ref(), entry)?;
         let (patch_address, covered) = (plan.patch_address() as usize, plan.covered().to_vec());
-        let pages = Pages::of(&maps, [patch_address, patch_address + covered.len() - 1], hidden_protection)?;
+        let ends = [patch_address, patch_address + covered.len() - 1];
+        // SAFETY: `Exclusive` keeps this library from writing to code.
+        let text_pages = text.map(|_| unsafe { Pages::of_text(ends, hidden_protection) }).transpose()?;
 
         let key = (entry, replacement, plan.head.clone());
         let assembly = match state.assembled.get(&key) {
             Some(assembly) => Arc::clone(assembly),
             None => {
                 let window = plan.window();
-                let slot = state.pool.find(&maps, entry, window.start as usize..window.end as usize)?;
+                let slot = state.pool.find(entry, window.start as usize..window.end as usize)?;
                 let assembly = Arc::new(plan.assemble(slot as u64, replacement as u64)?);
                 state.pool.fill(&exclusive, slot, &assembly.slot)?;
                 state.assembled.insert(key, Arc::clone(&assembly));
@@ -151,7 +157,7 @@ impl InlineHook {
         };
         state.live.insert(entry, plan.head);
         original.store(assembly.trampoline as usize, Ordering::Release);
-        Ok(Self { shape: isa.shape(), entry, patch_address, covered, assembly, pages, enabled: false, object })
+        Ok(Self { shape: isa.shape(), entry, patch_address, covered, assembly, text_pages, enabled: false, object })
     }
 
     fn switch(&mut self, enable: bool) -> Result<(), Error> {
@@ -162,15 +168,15 @@ impl InlineHook {
         let (old, new, moves) =
             if enable { (&self.covered, patch, moves_in) } else { (patch, &self.covered, moves_out) };
         let exclusive = Exclusive::acquire();
-        // The protection of an object's text is settled. The owner of generated code may change it at any time.
-        if self.object.is_none() {
-            self.pages = Pages::of(&maps::read()?, [address, address + old.len() - 1], 0)?;
-        }
+        let pages = match &self.text_pages {
+            Some(pages) => pages,
+            None => &Pages::of(&maps::read()?, [address, address + old.len() - 1], 0)?,
+        };
         // SAFETY: the function is held, or else the caller of `install` keeps it mapped.
         if unsafe { std::slice::from_raw_parts(address as *const u8, old.len()) } != old {
             return Err(Error::Overwritten { address: self.entry });
         }
-        let _writable = self.pages.open(&exclusive)?;
+        let _writable = pages.open(&exclusive)?;
         // SAFETY: the bytes are writable and hold `old`, and the plan lists every boundary among them.
         unsafe { write::replace(&exclusive, self.shape, address, (old, new), moves)? };
         self.enabled = enable;
@@ -201,17 +207,22 @@ impl State {
     fn plan(
         &self,
         isa: &'static dyn Isa,
-        maps: &[Mapping],
+        code: Range<usize>,
         object: Option<&Object>,
         entry: usize,
     ) -> Result<Plan, Error> {
-        let code = code_around(maps, entry).filter(|_| entry.is_multiple_of(isa.shape().align));
-        let code = code.ok_or(Error::NotCode { address: entry })?;
-        let function_at = |address: usize| object?.function_at(address);
+        let own = object.and_then(|object| object.function_at(entry));
+        let function_at = |address: usize| match address == entry {
+            true => own.clone(),
+            false => object?.unwind_range(address).or_else(|| object?.function_at(address)),
+        };
+        // Nothing can land inside a patch that is as short as an instruction can be.
+        let has_inside = isa.shape().patch_len > isa.shape().align;
+        let margin = if has_inside || own.is_none() { NEIGHBOURHOOD } else { 32 };
         // Whole functions, because one can be decoded only from its start.
-        let start = entry.saturating_sub(NEIGHBOURHOOD);
+        let start = entry.saturating_sub(margin);
         let start = object.and_then(|object| object.unwind_range(start)).map_or(start, |first| first.start);
-        let end = function_at(entry).map_or(entry, |function| function.end).saturating_add(NEIGHBOURHOOD);
+        let end = own.as_ref().map_or(entry, |function| function.end).saturating_add(margin);
         let (start, end) = (start.max(code.start), end.min(code.end));
 
         // SAFETY: the range is readable, and `Exclusive` keeps this library from writing to it.

@@ -10,7 +10,7 @@ use everyarch_arch::page_size;
 use super::plan::MAX_SLOT;
 use super::write;
 use crate::Error;
-use crate::sys::maps::{Mapping, Role};
+use crate::sys::maps::{self, Mapping, Role};
 use crate::sys::protect::{Exclusive, Pages};
 use crate::sys::raw;
 
@@ -27,12 +27,12 @@ impl Pool {
     }
 
     /// The address of [`MAX_SLOT`] free bytes inside `window`. They stay free until [`Self::fill`].
-    pub(super) fn find(&mut self, maps: &[Mapping], near: usize, window: Range<usize>) -> Result<usize, Error> {
+    pub(super) fn find(&mut self, near: usize, window: Range<usize>) -> Result<usize, Error> {
         if let Some(free) = self.free.iter().find(|free| window.start <= free.start && free.end <= window.end) {
             return Ok(free.start);
         }
         let size = page_size();
-        let mut places = places(maps, raw::program_break(), near, window, size).into_iter();
+        let mut places = places(&maps::read()?, raw::program_break(), near, window, size).into_iter();
         let page = places.find(|&page| map(page, size)).ok_or(Error::NoRoomNearby { address: near })?;
         self.free.push(page..page + size);
         Ok(page)

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::io;
+use std::os::fd::AsRawFd;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use everyarch_arch::page_size;
@@ -51,6 +52,29 @@ impl Pages {
         }
         pages.sort_unstable();
         pages.dedup();
+        Ok(Self { size, pages })
+    }
+
+    /// The pages of an object's text that hold the bytes at `addresses`. The memory map is slow to read in a large
+    /// process, so each byte goes through a pipe and back to its place, which fails if its page is not writable.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may be writing to those bytes.
+    pub(crate) unsafe fn of_text(addresses: [usize; 2], extra: c_int) -> Result<Self, Error> {
+        let (size, mut pages) = (page_size(), Vec::new());
+        let distinct = if addresses[0] / size == addresses[1] / size { &addresses[..1] } else { &addresses };
+        for &address in distinct {
+            let (reader, writer) = io::pipe().map_err(|source| Error::Os { action: "make a pipe", source })?;
+            // SAFETY: the kernel checks the address, and writes back only the byte that was there.
+            let pass = |number, end: c_int| unsafe { raw::syscall(number, end as usize, address, 1, 0) } == 1;
+            if !pass(libc::SYS_write, writer.as_raw_fd()) {
+                return Err(Error::NotCode { address });
+            }
+            if !pass(libc::SYS_read, reader.as_raw_fd()) {
+                pages.push((address & !(size - 1), libc::PROT_READ | libc::PROT_EXEC | extra));
+            }
+        }
         Ok(Self { size, pages })
     }
 

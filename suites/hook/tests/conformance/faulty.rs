@@ -47,7 +47,7 @@ fn a_patched_plt_stub_is_caught() {
     assert!(ending == Ending::Failed && text.contains("a call from another object was missed"), "{ending:?}: {text}");
 }
 
-/// A GOT hook on the lazy slots of one library. `adjust` makes a pointer of a `PT_DYNAMIC` value, given the base.
+/// A GOT hook on the PLT slots of one library. `adjust` makes a pointer of a `PT_DYNAMIC` value, given the base.
 fn by_dynamic(library: &str, name: &str, adjust: fn(usize, usize) -> usize) -> Box<dyn Any> {
     const DT_PLTRELSZ: usize = 2;
     const DT_STRTAB: usize = 5;
@@ -85,7 +85,7 @@ fn by_dynamic(library: &str, name: &str, adjust: fn(usize, usize) -> usize) -> B
             }
         }
     }
-    panic!("{name} has no lazy slot");
+    panic!("{name} has no PLT slot");
 }
 
 #[test]

@@ -201,6 +201,22 @@ fn a_patch_may_cross_pages_and_their_protections_come_back() {
 }
 
 #[test]
+fn a_library_s_text_gets_back_the_protection_that_it_had() {
+    needs_inline!();
+    apart(|| {
+        let function = Library::open("shapes").get("busy");
+        let now = || permissions(&|page, _| page == function & !(page_size() - 1)).remove(0).1;
+        for expected in ["r-xp", "rwxp"] {
+            let hook = hook(function).unwrap();
+            assert_eq!((call(function, 1), now().as_str()), (8 + BONUS, expected));
+            drop(hook);
+            assert_eq!((call(function, 1), now().as_str()), (8, expected));
+            protect(function, 1, READ_WRITE | libc::PROT_EXEC);
+        }
+    });
+}
+
+#[test]
 fn a_landing_pad_stays_in_place() {
     needs_inline!();
     if cfg!(any(target_arch = "s390x", target_arch = "loongarch64")) {
