@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 const OSHCC_USAGE: &str = "cargo xtask oshcc TARGET [--mode native] COMPILER-ARGUMENT...";
 const OSHRUN_USAGE: &str = "cargo xtask oshrun TARGET [-np N] [-x NAME[=VALUE]]... [--mode MODE] [--cpu CPU] \
                             [--pages SIZE] [--share DIR]... PROGRAM [ARGUMENT]...";
-const LAUNCHER: &str = "everyarch-oshrun";
+const LAUNCHER: &str = "shmemrun";
 const ARCHIVE: &str = "libeveryarch_atomic.a";
 
 /// Compiles, and unless told not to links, a C or C++ program with the target's compiler and OpenSHMEM library.

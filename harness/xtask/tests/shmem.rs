@@ -6,7 +6,9 @@ use std::process::{Command, Output};
 
 const TARGET: &str = std::env::consts::ARCH;
 
-/// Each PE adds to a global variable of PE 0, which prints the sum. With an argument, PE 1 ends the job instead.
+/// Each PE adds to a global variable of PE 0, which prints the sum.
+///
+/// With a number, PE 1 ends the job instead. With a word, it leaves the others waiting for a value.
 const PROGRAM: &str = r#"
 #include <shmem.h>
 #include <stdio.h>
@@ -17,8 +19,12 @@ long total = 1000;
 int main(int argc, char **argv)
 {
     shmem_init();
-    if (argc > 1 && shmem_my_pe() == 1)
+    if (argc > 1 && shmem_my_pe() != 1)
+        shmem_wait_until(&total, SHMEM_CMP_EQ, 0);
+    if (argc > 1 && atoi(argv[1]))
         shmem_global_exit(atoi(argv[1]));
+    if (argc > 1)
+        return 0;
     shmem_atomic_add(&total, shmem_my_pe() + 1, 0);
     int fits = shmem_malloc(2 << 20) != NULL;
     if (shmem_my_pe() == 0)
@@ -56,6 +62,7 @@ fn a_program_compiles_and_runs_on_several_pes() {
     assert_eq!(expect(&mut oshrun(&["-np", "4", "./sum"]), 0).0, "1010 1\n");
     assert_eq!(expect(oshrun(&["-np", "2", "sum"]).env("SHMEM_SYMMETRIC_SIZE", "1m"), 0).0, "1003 0\n");
     assert!(expect(&mut oshrun(&["-np", "2", "./sum", "7"]), 7).1.contains("ended the job with status 7"));
+    assert!(expect(&mut oshrun(&["-np", "2", "./sum", "leave"]), 1).1.contains("PE 1 exited without calling"));
 
     // In two steps and at a fixed address, and then as C++.
     assert_eq!(expect(&mut oshcc(&["-c", "-fno-pie", "sum.c"]), 0).1, "");

@@ -109,7 +109,7 @@ fn openmpi_job() {
 
 fn compare() -> ExitCode {
     let ours = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_everyarch-oshrun"));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shmemrun"));
         command.args(["-np", "2"]).arg(std::env::current_exe().unwrap());
         command
     };
@@ -142,6 +142,7 @@ fn compare() -> ExitCode {
 }
 
 fn main() -> ExitCode {
+    openmpi::become_launcher();
     match std::env::var(VARIABLE).as_deref() {
         Ok("c") => c_job(),
         Ok("rust") => rust_job(),

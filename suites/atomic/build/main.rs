@@ -42,6 +42,8 @@ fn compiler(out: &Path) -> cc::Build {
 /// The suite's C and C++ code, which only its tests link. No compiler is at hand where they run.
 fn fixtures(out: &Path, directory: &Path) {
     println!("cargo::rerun-if-changed=tests/fixtures");
+    let [host, target] = ["HOST", "TARGET"].map(|name| env::var(name).expect("cargo names both"));
+    println!("cargo::rustc-env=BUILT_FOR_HOST={}", host == target);
     let strict = || {
         let mut build = compiler(out);
         build

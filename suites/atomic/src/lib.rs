@@ -1,6 +1,6 @@
 //! The one-node core of OpenSHMEM 1.5: atomics, waits and collectives between processes that share memory.
 //!
-//! Each process of a job is a processing element, a [`Pe`]. Start them with [`launch`] or with the `everyarch-oshrun`
+//! Each process of a job is a processing element, a [`Pe`]. Start them with [`launch`] or with the `shmemrun`
 //! program. A process that was started alone is a job of one.
 //!
 //! ```

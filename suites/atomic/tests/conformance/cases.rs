@@ -1,13 +1,14 @@
 //! Every case: its test's name, its job, what it needs of the library, and what each PE runs.
 
-use crate::jobs::{self, Case, Job, Needs};
-use crate::library::Shmem;
+use crate::jobs::Needs::{Any, Bundled, Dynamic, Function, Recent};
+use crate::jobs::{self, Case, Job};
+use crate::library::{self, Shmem};
 use crate::{atomics, collectives, contention, faulty, memory, programs, setup, transfers, waits};
 
 macro_rules! cases {
-    ($($name:ident: $job:ident, $needs:ident, $run:path;)*) => {
+    ($($name:ident: $job:ident, $needs:expr, $run:path;)*) => {
         pub(crate) const ALL: &[Case] =
-            &[$(Case { name: stringify!($name), job: Job::$job, needs: Needs::$needs, run: $run }),*];
+            &[$(Case { name: stringify!($name), job: Job::$job, needs: $needs, run: $run }),*];
         $(
             #[test]
             fn $name() {
@@ -27,7 +28,7 @@ cases! {
 
     blocks_are_symmetric_aligned_and_zeroed: Two, Any, memory::blocks;
     realloc_keeps_contents: Two, Any, memory::realloc;
-    empty_requests_are_not_collective: Two, Recent, memory::empty_requests;
+    empty_requests_do_nothing: Two, Recent, memory::empty_requests;
     a_full_heap_gives_null_and_recovers: Two, Bundled, memory::full_heap;
     global_variables_are_symmetric: Two, Any, memory::variables;
     pointers_reach_other_pes: Two, Bundled, memory::pointers;
@@ -59,7 +60,8 @@ cases! {
     a_token_goes_round_8_pes: Eight, Any, waits::ring;
 
     barriers_hold_everyone_back: Eight, Any, collectives::barriers;
-    active_sets_meet_by_themselves: Four, Any, collectives::active_sets;
+    active_sets_meet_in_a_barrier: Four, Any, collectives::set_barriers;
+    active_sets_meet_in_a_sync: Four, Function("shmem_sync"), collectives::set_syncs;
     active_set_broadcasts_spare_the_root: Four, Any, collectives::set_broadcasts;
     active_set_reductions_match_a_model: Four, Any, collectives::set_reductions;
     team_broadcasts_reach_the_root_too: Locked, Recent, collectives::team_broadcasts;
@@ -80,12 +82,18 @@ pub(crate) fn program(names: &str) {
     let shmem = Shmem::init();
     for case in names.split(',').map(named) {
         programs::restart_watchdog();
-        let report = if case.needs == Needs::Recent && shmem.version < (1, 5) {
-            let (major, minor) = shmem.version;
-            format!("skipped\t{}\tneeds OpenSHMEM 1.5, and the library is at {major}.{minor}", case.name)
-        } else {
-            (case.run)(&shmem);
-            format!("passed\t{}", case.name)
+        let (name, (major, minor)) = (case.name, shmem.version);
+        let report = match case.needs {
+            Recent if shmem.version < (1, 5) => {
+                format!("skipped\t{name}\tneeds OpenSHMEM 1.5, and the library is at {major}.{minor}")
+            }
+            Function(needed) if library::find(needed).is_none() => {
+                format!("skipped\t{name}\tthe library has no {needed}")
+            }
+            _ => {
+                (case.run)(&shmem);
+                format!("passed\t{name}")
+            }
         };
         shmem.barrier();
         if shmem.me == 0 {

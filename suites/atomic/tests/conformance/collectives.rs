@@ -49,11 +49,17 @@ fn is_restored(sync: &Block) -> bool {
     sync.read() == SYNC_VALUE.to_ne_bytes().repeat(sync.len / size_of::<c_long>())
 }
 
-pub(crate) fn active_sets(shmem: &Shmem) {
+pub(crate) fn set_barriers(shmem: &Shmem) {
+    active_sets(shmem, "barrier");
+}
+
+pub(crate) fn set_syncs(shmem: &Shmem) {
+    active_sets(shmem, "sync");
+}
+
+fn active_sets(shmem: &Shmem, name: &str) {
     let sync = shmem.sync_array();
-    for (name, set) in
-        [("barrier", Set(0, 0, 4)), ("barrier", Set::half(shmem)), ("sync", Set(1, 0, 3)), ("sync", Set(2, 0, 1))]
-    {
+    for set in [Set(0, 0, 4), Set::half(shmem), Set(1, 0, 3), Set(2, 0, 1)] {
         check_barrier(shmem, &set.members(), name, &|| call!(shmem.get(name), set.0, set.1, set.2, sync.start));
         ensure!(shmem, is_restored(&sync), "shmem_{name} on {set:?} left pSync changed");
     }
@@ -98,9 +104,11 @@ enum Value {
 }
 
 impl Value {
-    fn sample(of: Type, pe: c_int, index: usize) -> Self {
+    fn sample(op: &str, of: Type, pe: c_int, index: usize) -> Self {
         let mut random = fastrand::Rng::with_seed((index * 8) as u64 + pe as u64);
         match of.kind {
+            // The specification does not say what a signed overflow gives.
+            Kind::Signed if ["sum", "prod"].contains(&op) => Self::Bits(random.i64(-3..=3) as u64 & of.mask()),
             Kind::Signed | Kind::Unsigned => Self::Bits(random.u64(..) & of.mask()),
             Kind::Complex => Self::Number(random.i8(-9..9).into(), random.i8(-9..9).into()),
             _ => Self::Number(f64::from(random.i8(-9..9)) / 2.0, 0.0),
@@ -186,12 +194,13 @@ impl<'a> Bench<'a> {
         let dest = if in_place { &self.source } else { &self.dest };
         for index in 0..len {
             // SAFETY: the blocks have room for the longest trial.
-            unsafe { Value::sample(of, self.shmem.me, index).write(of, self.source.at(index * of.size)) };
+            unsafe { Value::sample(op, of, self.shmem.me, index).write(of, self.source.at(index * of.size)) };
         }
         dest.write(len * of.size, &[0xa5; 8]);
         reduce(dest.start, self.source.start);
         for index in 0..len {
-            let expected = members.iter().map(|&pe| Value::sample(of, pe, index)).reduce(|a, b| a.combine(op, of, b));
+            let expected =
+                members.iter().map(|&pe| Value::sample(op, of, pe, index)).reduce(|a, b| a.combine(op, of, b));
             // SAFETY: as above.
             let found = unsafe { Value::read(of, dest.at(index * of.size)) };
             if Some(found) != expected {

@@ -36,7 +36,7 @@ pub(crate) fn program(how: &str) {
         }
         (1, "faulted") => call!(function("shmem_int_atomic_inc"), &raw mut level, 0),
         (1, "globally") => call!(function("shmem_global_exit"), 7),
-        (1, "early" | "deserting") => return,
+        (1, "early") => return,
         (0, "early" | "killed") => call!(barrier),
         _ => std::thread::sleep(Duration::MAX),
     }
@@ -76,12 +76,6 @@ fn a_barrier_fails_when_a_pe_has_exited() {
 }
 
 #[test]
-fn the_others_do_not_outlive_a_pe_that_never_finalized() {
-    let Some((ending, _)) = end("deserting") else { return };
-    assert_eq!((ending, ending.code()), (Ending::Deserted { pe: 1 }, 1));
-}
-
-#[test]
 fn start_pes_needs_no_finalize_and_the_version_is_printed_once() {
     if openmpi::skips() {
         return;
@@ -92,7 +86,7 @@ fn start_pes_needs_no_finalize_and_the_version_is_printed_once() {
 }
 
 fn launcher(options: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_everyarch-oshrun"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shmemrun"));
     programs::select(&mut command, "ending never");
     command.args(options).arg(std::env::current_exe().unwrap());
     command

@@ -19,6 +19,8 @@ pub(crate) enum Job {
 pub(crate) enum Needs {
     /// OpenSHMEM 1.4.
     Any,
+    /// A function that not every library of that version has.
+    Function(&'static str),
     /// OpenSHMEM 1.5.
     Recent,
     /// The bundled header, or behaviour that the specification leaves open.
@@ -32,6 +34,7 @@ impl Needs {
     fn obstacle(self) -> Option<&'static str> {
         match self {
             Self::Bundled | Self::Dynamic if openmpi::CHOSEN => Some(openmpi::NOT_BUNDLED),
+            _ if openmpi::CHOSEN && !openmpi::is_on_host() => Some("liboshmem runs on the host's architecture only"),
             Self::Dynamic if cfg!(target_feature = "crt-static") => Some("needs a dynamically linked C library"),
             _ => None,
         }
@@ -65,19 +68,32 @@ pub(crate) fn judge(name: &str) {
     }
 }
 
+/// A test runner that names its tests exactly, as for a process of one test, needs no other cases.
+fn may_be_asked_for(case: &Case) -> bool {
+    let args: Vec<_> = std::env::args().collect();
+    let has = |word: &str| args.iter().any(|arg| arg == word);
+    !has("--exact")
+        || has("--skip")
+        || has(&format!("cases::{}", case.name))
+        || !args.iter().any(|arg| arg.contains("::"))
+}
+
 /// A case that fails ends its job, so those after it get a new one.
 fn run_all(job: Job) -> HashMap<&'static str, Verdict> {
-    let wanted = |case: &&Case| case.job == job && case.needs.obstacle().is_none();
+    let wanted = |case: &&Case| case.job == job && case.needs.obstacle().is_none() && may_be_asked_for(case);
     let mut left: Vec<_> = cases::ALL.iter().filter(wanted).map(|case| case.name).collect();
     let mut verdicts = HashMap::new();
     while !left.is_empty() {
         let (clean, output) = start(job, &format!("cases {}", left.join(",")));
-        let mut finished = 0;
+        let (mut finished, mut said) = (0, String::new());
         for line in output.lines() {
             let verdict = match line.split('\t').collect::<Vec<_>>()[..] {
                 ["passed", name] if left.get(finished) == Some(&name) => Verdict::Passed,
                 ["skipped", name, reason] if left.get(finished) == Some(&name) => Verdict::Skipped(reason.into()),
-                _ => continue,
+                _ => {
+                    said += &format!("{line}\n");
+                    continue;
+                }
             };
             verdicts.insert(left[finished], verdict);
             finished += 1;
@@ -85,7 +101,7 @@ fn run_all(job: Job) -> HashMap<&'static str, Verdict> {
         if !clean || finished < left.len() {
             // If they all passed, the job failed as it finalized, and the last takes the blame.
             finished = left.len().min(finished + 1);
-            verdicts.insert(left[finished - 1], Verdict::Failed(output));
+            verdicts.insert(left[finished - 1], Verdict::Failed(said));
         }
         left.drain(..finished);
     }

@@ -56,7 +56,7 @@ unsafe extern "C" {
 }
 
 /// Every `shmem_` function of the bundled library.
-pub(crate) fn bundled() -> &'static HashMap<&'static [u8], Function> {
+fn bundled() -> &'static HashMap<&'static [u8], Function> {
     static FUNCTIONS: OnceLock<HashMap<&[u8], Function>> = OnceLock::new();
     // SAFETY: the entries up to the null one are valid, and their names are string literals.
     let entry = |index| unsafe {
@@ -67,9 +67,12 @@ pub(crate) fn bundled() -> &'static HashMap<&'static [u8], Function> {
 }
 
 /// A function of the library under test.
+pub(crate) fn find(name: &str) -> Option<Function> {
+    if openmpi::CHOSEN { openmpi::function(name) } else { bundled().get(name.as_bytes()).copied() }
+}
+
 pub(crate) fn function(name: &str) -> Function {
-    let found = if openmpi::CHOSEN { openmpi::function(name) } else { bundled().get(name.as_bytes()).copied() };
-    found.unwrap_or_else(|| panic!("the library has no {name}"))
+    find(name).unwrap_or_else(|| panic!("the library has no {name}"))
 }
 
 /// `SHMEM_TEAM_WORLD` of the bundled library. Open MPI has no teams.

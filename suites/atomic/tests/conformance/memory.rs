@@ -67,6 +67,9 @@ pub(crate) fn empty_requests(shmem: &Shmem) {
         ensure!(shmem, call!(shmem.get("calloc"), 8usize, 0usize => *mut u8).is_null());
         ensure!(shmem, call!(shmem.get("align"), 64usize, 0usize => *mut u8).is_null());
         call!(shmem.get("free"), null_mut::<u8>());
+        for name in ["putmem", "getmem"] {
+            call!(shmem.get(name), null_mut::<u8>(), null_mut::<u8>(), 0usize, shmem.next());
+        }
     }
     exchange(shmem, &block(shmem, call!(shmem.get("malloc_with_hints"), 40usize, c_long::from(1u8) => *mut u8), 40));
 }

@@ -1,9 +1,11 @@
-//! Open MPI's `liboshmem` as the library under test. It is loaded at run time, so nothing needs it to build.
+//! Open MPI's `liboshmem` as the library under test.
 
-use std::ffi::{CString, c_void};
-use std::sync::OnceLock;
+#[path = "../peer/openmpi.rs"]
+mod peer;
 
-use crate::library::Function;
+pub(crate) use peer::{become_launcher, function};
+
+use crate::programs;
 
 pub(crate) const CHOSEN: bool = cfg!(feature = "openmpi");
 pub(crate) const NOT_BUNDLED: &str = "is about the bundled library";
@@ -16,10 +18,15 @@ pub(crate) fn skips() -> bool {
     CHOSEN
 }
 
-pub(crate) fn function(name: &str) -> Option<Function> {
-    None
+/// Whether the suite was built on the architecture that it runs on.
+pub(crate) fn is_on_host() -> bool {
+    env!("BUILT_FOR_HOST") == "true"
 }
 
+/// Returns whether the job succeeded, and its output.
 pub(crate) fn run(pes: usize, program: &str) -> (bool, String) {
-    todo!()
+    let mut command = peer::launcher(pes);
+    programs::select(&mut command, program);
+    let output = command.output().expect("Open MPI needs `unshare`, from util-linux, to keep it off the network");
+    (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
 }

@@ -8,7 +8,7 @@ use std::thread;
 
 use everyarch_atomic::{Ending, launch};
 
-use crate::{cases, endings, faults, rust_api};
+use crate::{cases, endings, faults, openmpi, rust_api};
 
 /// Holds a program's name, a space, and its argument.
 const VARIABLE: &str = "EVERYARCH_ATOMIC_PROGRAM";
@@ -21,6 +21,7 @@ const SECONDS_UNTIL_HUNG: u32 = 50;
 static ENTRY: extern "C" fn() = enter;
 
 extern "C" fn enter() {
+    openmpi::become_launcher();
     let Ok(request) = std::env::var(VARIABLE) else { return };
     // SAFETY: the limit is valid. A PE that aborts has said why, and an emulator's core file is huge.
     unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };

@@ -1,7 +1,6 @@
 //! Put and get in all their forms. Each transfer has a slot of its own, all of which is compared.
 
 use std::ffi::c_int;
-use std::ptr::null;
 
 use crate::library::{Function, Handle, Problems, Shmem, noise};
 use crate::types::{self, AMO, Kind, NARROW, REAL, Scalar, instance};
@@ -84,9 +83,6 @@ fn check(shmem: &Shmem, transfers: &[Transfer]) {
 pub(crate) fn contiguous(shmem: &Shmem) {
     for after in ["", "_nbi"] {
         check(shmem, &transfers(shmem, ["", after], &[0, 1, 2, 8, 13].map(|len| (len, None))));
-    }
-    for name in ["putmem", "getmem"] {
-        call!(shmem.get(name), null::<u8>(), null::<u8>(), 0usize, shmem.next());
     }
 }
 

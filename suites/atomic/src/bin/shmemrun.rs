@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use everyarch_atomic::{Error, launch};
 
-const USAGE: &str = "usage: everyarch-oshrun [-np N] [-x NAME=VALUE]... [--] PROGRAM [ARGUMENT]...";
+const USAGE: &str = "usage: shmemrun [-np N] [-x NAME=VALUE]... [--] PROGRAM [ARGUMENT]...";
 
 struct Request {
     pes: usize,
@@ -54,7 +54,7 @@ fn run(request: &Request) -> Result<u8, Error> {
         command
     })?;
     if ending.code() != 0 {
-        eprintln!("oshrun: {ending}");
+        eprintln!("shmemrun: {ending}");
     }
     Ok(ending.code())
 }
@@ -69,7 +69,7 @@ fn main() -> ExitCode {
         Err(problem) => Err(Error::Invalid(problem)),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        eprintln!("oshrun: {error}");
+        eprintln!("shmemrun: {error}");
         if let Error::Invalid(_) = error {
             eprintln!("{USAGE}");
             return 2;
