@@ -82,7 +82,7 @@ impl Bench {
                 #[cfg(feature = "openmpi")]
                 // SAFETY: the slices are distinct, aligned and equally long.
                 contender(|input: &[T], inout| unsafe {
-                    reduction.run(input.as_ptr().cast(), inout.as_mut_ptr().cast(), input.len()).unwrap();
+                    reduction.run(&mpi, input.as_ptr().cast(), inout.as_mut_ptr().cast(), input.len()).unwrap();
                 }),
             ];
             let row = SIZES.map(|bytes| {

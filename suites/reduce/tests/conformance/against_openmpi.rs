@@ -6,7 +6,7 @@ use everyarch_reduce::{Backend, Datatype, Op};
 use everyarch_support::fact;
 
 use crate::guarded::Guarded;
-use crate::openmpi::OpenMpi;
+use crate::openmpi::{OpenMpi, Reduction};
 use crate::reference;
 use crate::subject::{Contract, Subject};
 use crate::value::{Fields, Shape, Value};
@@ -16,19 +16,25 @@ static VECTOR_BYTES: LazyLock<usize> =
     LazyLock::new(|| Backend::ALL.iter().filter_map(|backend| backend.vector_bytes()).max().unwrap_or(16));
 
 pub(crate) fn subjects(op: Op, datatype: Datatype) -> Vec<Box<dyn Subject>> {
-    let exists = OpenMpi::lock().reduction(op, datatype).is_some();
-    if exists { vec![Box::new(ReduceLocal(op, datatype))] } else { Vec::new() }
+    ReduceLocal::new(op, datatype).into_iter().map(|subject| Box::new(subject) as _).collect()
 }
 
-struct ReduceLocal(Op, Datatype);
+struct ReduceLocal {
+    op: Op,
+    datatype: Datatype,
+    reduction: Reduction,
+}
 
 impl ReduceLocal {
+    fn new(op: Op, datatype: Datatype) -> Option<Self> {
+        Some(Self { op, datatype, reduction: OpenMpi::lock().reduction(op, datatype)? })
+    }
+
     fn try_run(&self, input: &[u8], inout: &mut [u8]) -> Result<(), i32> {
         assert_eq!(input.len(), inout.len());
-        let mpi = OpenMpi::lock();
-        let reduction = mpi.reduction(self.0, self.1).unwrap();
+        let count = input.len() / self.datatype.size();
         // SAFETY: the slices are distinct and hold that many elements, and the MPI contract keeps them aligned.
-        unsafe { reduction.run(input.as_ptr(), inout.as_mut_ptr(), input.len() / self.1.size()) }
+        unsafe { self.reduction.run(&OpenMpi::lock(), input.as_ptr(), inout.as_mut_ptr(), count) }
     }
 }
 
@@ -38,7 +44,7 @@ impl Subject for ReduceLocal {
     }
 
     fn slot(&self) -> (Op, Datatype) {
-        (self.0, self.1)
+        (self.op, self.datatype)
     }
 
     fn contract(&self) -> Contract {
@@ -67,7 +73,7 @@ fn observe(op: Op, datatype: Datatype, a: Fields, b: Fields) -> String {
         buffer.chunks_mut(size).take(LEN).for_each(|element| shape.write(fields, element));
         buffer
     });
-    ReduceLocal(op, datatype).two_buffers(&input[..LEN * size], &mut inout[..LEN * size]);
+    ReduceLocal::new(op, datatype).unwrap().two_buffers(&input[..LEN * size], &mut inout[..LEN * size]);
     let results: Vec<_> = inout.chunks(size).take(LEN).map(|element| shape.show(shape.read(element))).collect();
     let runs: Vec<_> = results.chunk_by(|x, y| x == y).collect();
     match runs[..] {
@@ -131,8 +137,8 @@ fn accepted_invalid_pairs_are_recorded() {
         for &datatype in Datatype::ALL {
             let size = datatype.size();
             if !reference::is_valid(op, datatype)
-                && !subjects(op, datatype).is_empty()
-                && ReduceLocal(op, datatype).try_run(&input[..size], &mut inout[..size]).is_ok()
+                && let Some(subject) = ReduceLocal::new(op, datatype)
+                && subject.try_run(&input[..size], &mut inout[..size]).is_ok()
             {
                 accepted.push(format!("{op}.{datatype}"));
             }

@@ -25,11 +25,10 @@ pub(crate) struct OpenMpi {
 unsafe impl Send for OpenMpi {}
 
 /// `MPI_Reduce_local` with its operator and datatype looked up.
-pub(crate) struct Reduction<'a> {
+pub(crate) struct Reduction {
     function: ReduceLocal,
     op: Handle,
     datatype: Handle,
-    _serialised: &'a OpenMpi,
 }
 
 static INSTANCE: OnceLock<Mutex<OpenMpi>> = OnceLock::new();
@@ -83,7 +82,7 @@ impl OpenMpi {
     }
 
     /// `None` if MPI has no such datatype on this machine.
-    pub(crate) fn reduction(&self, op: Op, datatype: Datatype) -> Option<Reduction<'_>> {
+    pub(crate) fn reduction(&self, op: Op, datatype: Datatype) -> Option<Reduction> {
         let datatype = datatype_name(datatype)?;
         // SAFETY: the signature is MPI's, and a handle is a plain address.
         unsafe {
@@ -91,7 +90,6 @@ impl OpenMpi {
                 function: self.symbol("MPI_Reduce_local"),
                 op: self.symbol(&format!("ompi_mpi_op_{op}")),
                 datatype: self.symbol(&format!("ompi_mpi_{datatype}")),
-                _serialised: self,
             })
         }
     }
@@ -109,15 +107,21 @@ impl OpenMpi {
     }
 }
 
-impl Reduction<'_> {
+impl Reduction {
     /// The error is MPI's code.
     ///
     /// # Safety
     ///
     /// Both buffers hold `count` aligned elements, and they do not overlap.
     #[inline]
-    pub(crate) unsafe fn run(&self, input: *const u8, inout: *mut u8, count: usize) -> Result<(), c_int> {
-        // SAFETY: the caller vouches for the buffers, and `self` borrows the right to call MPI.
+    pub(crate) unsafe fn run(
+        &self,
+        _mpi: &OpenMpi,
+        input: *const u8,
+        inout: *mut u8,
+        count: usize,
+    ) -> Result<(), c_int> {
+        // SAFETY: the caller vouches for the buffers, and has the right to call MPI.
         match unsafe { (self.function)(input, inout, count.try_into().unwrap(), self.datatype, self.op) } {
             SUCCESS => Ok(()),
             code => Err(code),
