@@ -90,11 +90,27 @@ fn serve() -> io::Result<()> {
     }
 }
 
+/// Makes a folder and any missing parents, all belonging to `owner`.
+pub(crate) fn create_owned(folder: &Path, owner: (u32, u32)) -> io::Result<()> {
+    if folder.exists() {
+        return Ok(());
+    }
+    folder.parent().map_or(Ok(()), |parent| create_owned(parent, owner))?;
+    fs::create_dir(folder)?;
+    std::os::unix::fs::chown(folder, Some(owner.0), Some(owner.1))
+}
+
 fn set_up(setup: &Setup) -> io::Result<()> {
     sys::set_time(setup.unix_nanoseconds)?;
     sys::reseed(&setup.seed)?;
+    let (user, group) = (setup.owner.0 as u32, setup.owner.1 as u32);
+    if user != 0 {
+        let append = |path, line: String| File::options().append(true).open(path)?.write_all(line.as_bytes());
+        append("/etc/passwd", format!("user:x:{user}:{group}::/tmp:/bin/sh\n"))?;
+        append("/etc/group", format!("user:x:{group}:\n"))?;
+    }
     for (slot, folder) in setup.shares.iter().enumerate() {
-        fs::create_dir_all(folder)
+        create_owned(folder.as_ref(), (user, group))
             .and_then(|()| sys::mount(&format!("share{slot}"), folder, "9p", SHARE_OPTIONS))
             .map_err(|error| io::Error::other(format!("cannot mount {folder:?} over 9p: {error}")))?;
     }

@@ -11,12 +11,16 @@ use std::sync::mpsc::{channel, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::init::Host;
+use crate::init::{create_owned, Host};
 use crate::sys;
 use crate::wire::{self, Message, Spawn};
 
 /// How often side files are read, and a process that keeps quiet is checked on.
 const TICK: Duration = Duration::from_millis(20);
+/// A message costs far more than its bytes. So after less than this from a process that nobody is talking to, more
+/// is given time to gather.
+const SMALL: usize = 512;
+const GATHER: Duration = Duration::from_millis(10);
 /// A pipe holds at most this, so more after a process's end comes from a child that it left behind.
 const MOST_LEFT_IN_A_PIPE: usize = 1 << 20;
 
@@ -46,12 +50,11 @@ impl Process {
             let child = command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave).spawn()?;
             (child, Some(master.try_clone()?), vec![(wire::STDOUT, master)])
         } else {
-            command.stdin(if spawn.input { Stdio::piped() } else { Stdio::null() });
-            let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-            let stdin = child.stdin.take().map(file);
-            let stdout = child.stdout.take().map(|pipe| (wire::STDOUT, file(pipe)));
-            let stderr = child.stderr.take().map(|pipe| (wire::STDERR, file(pipe)));
-            (child, stdin, stdout.into_iter().chain(stderr).collect())
+            let ((input, to_input), (from_output, output), (from_errors, errors)) =
+                (pipe(owner)?, pipe(owner)?, pipe(owner)?);
+            let input = if spawn.input { input.into() } else { Stdio::null() };
+            let child = command.stdin(input).stdout(output).stderr(errors).spawn()?;
+            (child, spawn.input.then_some(to_input), vec![(wire::STDOUT, from_output), (wire::STDERR, from_errors)])
         };
         drop(command);
 
@@ -63,7 +66,7 @@ impl Process {
         let (taken, credits) = channel();
         let id = child.id();
         let sender = Output { number, host, credits, untaken: 0, buffer: vec![0; 1 << 16] };
-        let watcher = thread::spawn(move || watch(child, streams, spawn.side_files, sender));
+        let watcher = thread::spawn(move || watch(child, streams, spawn.side_files, !spawn.input, sender));
         Ok(Process { id, input, taken, watcher })
     }
 
@@ -82,17 +85,18 @@ impl Process {
     }
 }
 
-fn file(pipe: impl Into<OwnedFd>) -> File {
-    File::from(pipe.into())
+/// The ends to read and to write. The pipe is the owner's, who could not open `/dev/stdout` otherwise.
+fn pipe(owner: (u32, u32)) -> io::Result<(File, File)> {
+    let (reader, writer) = io::pipe()?;
+    std::os::unix::fs::fchown(&reader, Some(owner.0), Some(owner.1))?;
+    Ok((OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
 }
 
 /// The host's home and temporary folders are not shared, but a process may expect them to exist.
 fn make_folders(spawn: &Spawn, owner: (u32, u32)) {
     let named = spawn.env.iter().filter(|(name, _)| name == "HOME" || name == "TMPDIR").map(|(_, folder)| folder);
     for folder in named.map(Path::new).filter(|folder| folder.is_absolute()) {
-        if !folder.exists() && fs::create_dir_all(folder).is_ok() {
-            let _ = std::os::unix::fs::chown(folder, Some(owner.0), Some(owner.1));
-        }
+        let _ = create_owned(folder, owner);
     }
 }
 
@@ -153,7 +157,7 @@ impl Output {
     }
 }
 
-fn watch(mut child: Child, mut streams: Vec<(u64, File)>, side_files: Vec<OsString>, mut output: Output) {
+fn watch(mut child: Child, mut streams: Vec<(u64, File)>, side_files: Vec<OsString>, gather: bool, mut output: Output) {
     let mut side_files: Vec<_> = side_files.into_iter().map(|path| (path, None)).collect();
     let mut last_tick = Instant::now();
     let mut pause = Duration::from_millis(1);
@@ -161,8 +165,8 @@ fn watch(mut child: Child, mut streams: Vec<(u64, File)>, side_files: Vec<OsStri
         if streams.is_empty() {
             thread::sleep(pause);
             pause = (pause * 5 / 4).min(TICK);
-        } else {
-            output.forward_ready(&mut streams, TICK);
+        } else if (1..SMALL).contains(&output.forward_ready(&mut streams, TICK)) && gather {
+            thread::sleep(GATHER);
         }
         if let Some(status) = child.try_wait().transpose() {
             break status;

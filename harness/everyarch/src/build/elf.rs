@@ -72,6 +72,24 @@ pub(crate) fn is_elf(path: &Path) -> bool {
     kind_of(path).is_some()
 }
 
+/// The name of the function at `address` in an ELF file.
+pub(crate) fn function_at(path: &Path, address: u64) -> Option<String> {
+    let bytes = std::fs::read(path).ok()?;
+    let elf = Elf::parse(&bytes).ok()?;
+    let tables = [(&elf.syms, &elf.strtab), (&elf.dynsyms, &elf.dynstrtab)];
+    // The lowest bit of a function's value may only say that it is Thumb code.
+    let holds = |symbol: &goblin::elf::Sym| {
+        symbol.is_function() && address.wrapping_sub(symbol.st_value & !1) <= symbol.st_size
+    };
+    let inside = |(symbols, names): (&goblin::elf::Symtab<'_>, &goblin::strtab::Strtab<'_>)| {
+        names.get_at(symbols.iter().filter(holds).max_by_key(|symbol| symbol.st_value)?.st_name).map(String::from)
+    };
+    let name = tables.into_iter().find_map(inside)?;
+    let rust = rustc_demangle::try_demangle(&name).ok().map(|name| format!("{name:#}"));
+    let cpp = || cpp_demangle::Symbol::new(&name).ok()?.demangle().ok();
+    Some(rust.or_else(cpp).unwrap_or(name))
+}
+
 /// Checks the program's machine, its loader, and the libraries and symbol versions that it needs.
 pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
     let (program, name) = (Object::read(&launch.program)?, launch.program.display());

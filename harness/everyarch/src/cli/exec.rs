@@ -1,17 +1,13 @@
 //! `everyarch exec`: a host command that builds for a target, and runs its programs in a cell.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
-
-use rustix::process::Signal;
 
 use super::exit::Ending;
 use super::options::{self, CellOptions};
-use crate::error::{Context, Kind, Result};
-use crate::machine::Exit;
-use crate::util::process::{Running, poll_briefly};
-use crate::util::{files, interrupt};
+use crate::error::Result;
+use crate::machine;
+use crate::util::files;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,20 +44,6 @@ pub(super) fn run(args: Args) -> Result<Ending> {
     let folders = [options::folders_here(workspace.as_ref())?, vec![build]].concat();
     session.with_cell(&cell, &kit, &folders, |attach, _| {
         attach(&mut command);
-        let child = command.spawn().at("start", &args.command[0]).map_err(|error| error.into_kind(Kind::Usage))?;
-        let mut running = Running::adopt(child);
-        while !running.has_ended() {
-            poll_briefly(running.end_event().as_mut_slice());
-            // A terminal sends its Ctrl-C to the command too, and nextest takes a second one as an order to kill.
-            let for_us =
-                |signal: &Signal| *signal != Signal::INT || !std::io::IsTerminal::is_terminal(&std::io::stderr());
-            interrupt::take()
-                .and_then(Signal::from_named_raw)
-                .filter(for_us)
-                .into_iter()
-                .for_each(|signal| running.signal(signal));
-        }
-        let status = running.finish().at("wait for", &args.command[0])?;
-        Ok(Ending::Like(status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or_default()), Exit::Signal)))
+        machine::in_foreground(&mut command).map(Ending::Like)
     })
 }

@@ -28,7 +28,9 @@ fn perform(role: Role, arguments: &[OsString]) -> Result<Ending> {
         (Role::Runner, [program, rest @ ..]) => {
             let ticket =
                 Ticket::inherited().ok_or_else(|| Error::usage("this runner works only under `everyarch exec`"))?;
-            return ticket.run(Launch::here(super::run::locate(program), rest.to_vec())).map(Ending::Like);
+            let mut launch = Launch::here(super::run::locate(program), rest.to_vec());
+            crate::run::note_records_file(&mut launch);
+            return ticket.run(launch).map(Ending::Like);
         }
         _ => return Err(Error::usage("only everyarch starts this helper")),
     }

@@ -14,7 +14,7 @@ use crate::error::{Error, Kind, Result};
 use crate::framework::Filter;
 use crate::report::terminal;
 use crate::results::{CellResult, Results, Shard};
-use crate::run::{Run, Session, Settings, Source, by_target};
+use crate::run::{Nextest, Run, Session, Settings, Source, by_target};
 use crate::util::{console, digest, files, process};
 
 #[derive(clap::Args)]
@@ -43,6 +43,18 @@ pub(super) struct Args {
     /// Write the snapshots
     #[arg(long)]
     accept: bool,
+    /// Let nextest run the tests, under the project's own profile, filters and retries
+    #[arg(long, conflicts_with_all = ["cmake", "gtest", "gdb"])]
+    nextest: bool,
+    /// The profile of nextest's to use
+    #[arg(long, value_name = "NAME", requires = "nextest")]
+    nextest_profile: Option<String>,
+    /// A filterset for nextest; may be repeated
+    #[arg(short = 'E', long, value_name = "EXPRESSION", requires = "nextest")]
+    filterset: Vec<String>,
+    /// Stop one test under gdb before it starts
+    #[arg(long, conflicts_with_all = ["accept", "shard"])]
+    gdb: bool,
     /// Run part I of N of the cells
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -66,13 +78,16 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     let settings = args.settings(caller)?;
     let place = args.place()?;
     let folder = if place.is_dir() { &place } else { place.parent().unwrap_or(&place) };
-    let session = args.cells.session(folder)?;
+    let mut session = args.cells.session(folder)?;
+    if args.cmake.is_some() {
+        session.libraries.add_for_cmake(folder);
+    }
     let mut plan = args.cells.plan(&session, &args.targets)?;
     let source = args.source(&session, &place)?;
 
     let mut results = Results::new();
     results.variant = session.variant_name().map(String::from);
-    results.filtered = settings.filter.is_narrow();
+    results.filtered = settings.is_filtered();
     results.unavailable = plan.unavailable;
     if let Some(shard) = args.shard.clone() {
         let request = (
@@ -86,6 +101,9 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
         plan.cells = plan.cells[part].to_vec();
     }
     let run = Run { session: &session, source: &source, settings: &settings };
+    if args.gdb {
+        return run.debug(&plan.cells).map(Ending::Like);
+    }
     let (commit, cells) = crate::util::join(|| commit(folder), || run.all(&plan.cells, &announce));
     (results.commit, results.cells) = (commit, cells?);
 
@@ -183,6 +201,11 @@ impl Args {
             isolate: self.isolate,
             timeout: self.timeout,
             accept: self.accept,
+            nextest: self.nextest.then(|| Nextest {
+                profile: self.nextest_profile.clone().or_else(|| std::env::var("NEXTEST_PROFILE").ok()),
+                filtersets: self.filterset.clone(),
+                filter_words: self.filter.clone(),
+            }),
             jobs: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from),
             rerun_start: format!("{caller} {}", if through_xtask { "test-arch" } else { "test" }),
             rerun_options: repeated,

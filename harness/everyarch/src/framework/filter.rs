@@ -47,6 +47,10 @@ impl Filter {
         (self.patterns.is_empty() || self.patterns.iter().any(matches)) && !self.skip.iter().any(matches)
     }
 
+    pub(crate) fn only_ignored(&self) -> bool {
+        self.ignored
+    }
+
     /// Whether it may leave tests out.
     pub(crate) fn is_narrow(&self) -> bool {
         !self.patterns.is_empty() || !self.skip.is_empty() || self.ignored

@@ -18,6 +18,8 @@ pub(crate) struct Records {
     lines: Lines,
     /// By the name of the thread that wrote them.
     pub(crate) notes: HashMap<String, Notes>,
+    /// Where the trap library saw an illegal instruction: an address in a file, which is unnamed for the program.
+    pub(crate) trap: Option<(u64, String)>,
 }
 
 impl Records {
@@ -28,6 +30,9 @@ impl Records {
             }
             [kind, thread, name, value] if kind == "fact" => {
                 self.notes.entry(thread.clone()).or_default().facts.insert(name.clone(), value.clone());
+            }
+            [kind, address, file] if kind == "trap" => {
+                self.trap = u64::from_str_radix(address, 16).ok().zip(Some(file.clone()))
             }
             _ => {}
         });

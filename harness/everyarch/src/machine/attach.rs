@@ -62,7 +62,7 @@ impl Ticket {
             Way::Local(emulator) => {
                 let direct = || Command::new(&launch.program);
                 let mut command = emulator.as_ref().map_or_else(direct, |qemu| qemu.command(&launch.program, None));
-                Err(command.args(&launch.args).exec()).at("start", &launch.program)
+                Err(command.args(&launch.args).envs(launch.env.iter().cloned()).exec()).at("start", &launch.program)
             }
             Way::Guest { socket, shares } => {
                 let connected = SocketAddr::from_abstract_name(socket).and_then(|name| UnixStream::connect_addr(&name));

@@ -18,10 +18,10 @@ use serde::{Deserialize, Serialize};
 use super::binfmt::{Namespace, Signature};
 use super::{Channel, Exit, Job, Machine, Streams, Watcher};
 use crate::catalog::{Cell, Mode};
-use crate::error::{Context, Result};
+use crate::error::{Context, Kind, Result};
 use crate::store::{Kit, Store, Versions};
 use crate::util::process::{Running, TICK, poll_briefly};
-use crate::util::{digest, files};
+use crate::util::{digest, files, interrupt};
 
 /// How to start a program of the target under qemu-user.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,6 +86,11 @@ impl Local {
         })
     }
 
+    /// Has QEMU wait for a debugger on `socket` before it runs a job. Programs that the job starts do not wait.
+    pub(crate) fn wait_for_debugger(&mut self, socket: &str) {
+        self.emulator.iter_mut().for_each(|emulator| emulator.args.extend(["-g", socket].map(String::from)));
+    }
+
     pub(crate) fn emulator(&self) -> Option<&Emulator> {
         self.emulator.as_ref()
     }
@@ -114,6 +119,30 @@ impl Local {
         // SAFETY: the closure only makes system calls.
         unsafe { command.pre_exec(no_core_file) };
         Running::start(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+    }
+}
+
+/// Runs a command of the host on this process's own streams, and passes signals on to it.
+pub(crate) fn in_foreground(command: &mut Command) -> Result<Exit> {
+    die_with_this_thread(command);
+    let child = command.spawn().at("start", command.get_program()).map_err(|error| error.into_kind(Kind::Usage))?;
+    let mut running = Running::adopt(child);
+    while !running.has_ended() {
+        poll_briefly(running.end_event().as_mut_slice());
+        signal_to_pass_on().into_iter().for_each(|signal| running.signal(signal));
+    }
+    running.finish().map(Exit::from).at("wait for", command.get_program())
+}
+
+/// A terminal sends its Ctrl-C to a child in our process group too, and nextest takes a second one as an order to kill.
+fn signal_to_pass_on() -> Option<Signal> {
+    let in_front = || rustix::termios::tcgetpgrp(std::io::stderr()) == Ok(rustix::process::getpgrp());
+    interrupt::take().and_then(Signal::from_named_raw).filter(|signal| *signal != Signal::INT || !in_front())
+}
+
+impl From<std::process::ExitStatus> for Exit {
+    fn from(status: std::process::ExitStatus) -> Self {
+        status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or_default()), Exit::Signal)
     }
 }
 
@@ -155,7 +184,7 @@ impl Machine for Local {
         (0..16).take_while(|_| sources.read_pipes(watcher) > 0).for_each(drop);
         sources.read_side_files(watcher);
         job.side_files.iter().for_each(|path| drop(std::fs::remove_file(path)));
-        Ok(status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or_default()), Exit::Signal))
+        Ok(status.into())
     }
 
     fn side_file(&self) -> Utf8PathBuf {

@@ -18,7 +18,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::local::Local;
+pub(crate) use self::local::{Local, in_foreground};
 pub(crate) use self::probe::Probe;
 pub(crate) use self::system::{GuestOptions, System, is_system_program};
 use crate::catalog::{Cell, Mode};

@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use crate::error::Result;
 use crate::framework::records::{self, Records};
 use crate::framework::{Batch, Framework, RECORDS, Reader, Report};
-use crate::machine::{Channel, Exit, Job, Machine, Streams, Watcher};
+use crate::machine::{Channel, Exit, Job, Launch, Machine, Streams, Watcher};
 use crate::util::capture::Capture;
 use crate::util::interrupt;
 
@@ -60,19 +60,24 @@ impl Watcher for Watch<'_> {
     }
 }
 
-impl Attempt {
-    pub(super) fn make(
-        machine: &dyn Machine,
-        framework: &dyn Framework,
-        (tests, whole): (&[&str], bool),
-        threads: Option<usize>,
-        timeout: Duration,
-    ) -> Result<Self> {
+/// What all processes of one binary in one cell have in common.
+pub(super) struct Starter<'a> {
+    pub(super) machine: &'a dyn Machine,
+    pub(super) framework: &'a dyn Framework,
+    pub(super) threads: Option<usize>,
+    pub(super) timeout: Duration,
+}
+
+impl Starter<'_> {
+    /// Runs `tests`, which are `whole` if they are all that the binary lists. `adjust` has the last word on how.
+    pub(super) fn attempt(&self, tests: &[&str], whole: bool, adjust: impl FnOnce(&mut Launch)) -> Result<Attempt> {
+        let Starter { machine, framework, threads, timeout } = *self;
         interrupt::check()?;
         let side_files = vec![machine.side_file(), machine.side_file()];
         let threads = threads.unwrap_or_else(|| machine.cpus());
         let (mut launch, reader) = framework.start(&Batch { tests, whole, threads, verdict_file: &side_files[0] });
         launch.set(records::VARIABLE, &side_files[1]);
+        adjust(&mut launch);
         let mut watch = Watch {
             reader,
             records: Records::default(),
@@ -98,7 +103,9 @@ impl Attempt {
             output,
         })
     }
+}
 
+impl Attempt {
     /// Whether the process came to the end that its verdicts call for.
     pub(super) fn ended_well(&self) -> bool {
         self.report.ended_well && !matches!(self.exit, Exit::Lost(_))

@@ -5,15 +5,15 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::attempt::{Attempt, OUTPUT_LIMIT};
+use super::attempt::{OUTPUT_LIMIT, Starter};
+use super::illegal::IllegalInstructions;
 use crate::error::{Error, Result};
+use crate::framework::Verdict;
 use crate::framework::records::Notes;
-use crate::framework::{Framework, Verdict};
-use crate::machine::{Exit, Machine};
+use crate::machine::Exit;
 use crate::results::{Outcome, Problem, TestResult};
 use crate::util::capture::Capture;
 use crate::util::{count, lock};
@@ -30,10 +30,8 @@ pub(super) struct Findings {
 
 pub(super) struct Batches<'a> {
     pub(super) binary: &'a str,
-    pub(super) machine: &'a dyn Machine,
-    pub(super) framework: &'a dyn Framework,
-    pub(super) threads: Option<usize>,
-    pub(super) timeout: Duration,
+    pub(super) starter: Starter<'a>,
+    pub(super) illegal: IllegalInstructions<'a>,
     pub(super) isolate: bool,
     pub(super) findings: &'a Mutex<Findings>,
     pub(super) progress: &'a indicatif::ProgressBar,
@@ -51,16 +49,16 @@ impl Batches<'_> {
     pub(super) fn run(&self, tests: &[&str], whole: bool) -> Result<()> {
         let mut to_run = Vec::new();
         for &test in tests {
-            match self.framework.settled(test) {
+            match self.starter.framework.settled(test) {
                 Some(verdict) => self.record(self.result(test, verdict, Notes::default())),
                 None => to_run.push(test),
             }
         }
-        if self.isolate || !self.framework.can_batch() {
+        if self.isolate || !self.starter.framework.can_batch() {
             return self.each_alone(&to_run).map(drop);
         }
         let mut queue = VecDeque::new();
-        if whole && self.framework.has_fixed_list() {
+        if whole && self.starter.framework.has_fixed_list() {
             queue.push_back((to_run, true))
         } else {
             enqueue(&mut queue, &to_run)
@@ -90,7 +88,7 @@ impl Batches<'_> {
         queue: &mut Queue<'t>,
         deaths: &mut Vec<Death>,
     ) -> Result<bool> {
-        let mut attempt = Attempt::make(self.machine, self.framework, (tests, whole), self.threads, self.timeout)?;
+        let mut attempt = self.starter.attempt(tests, whole, |_| {})?;
         let mut notes = std::mem::take(&mut attempt.records.notes);
         let own_notes: Vec<_> = tests.iter().map(|test| notes.remove(*test).unwrap_or_default()).collect();
         // What is left was noted on threads of the tests' own. Only a process for each test can tell whose it is.
@@ -133,7 +131,7 @@ impl Batches<'_> {
                 [] => "after its last test".to_owned(),
                 suspects => format!("while running {}", suspects[..suspects.len().min(8)].join(" or ")),
             };
-            let (size, ending) = (count(tests.len(), "test"), attempt.ending(self.timeout));
+            let (size, ending) = (count(tests.len(), "test"), attempt.ending(self.starter.timeout));
             let text = format!("a batch of {size} {ending} {when}, and no single test reproduces that");
             let problem = Problem { binary: self.binary.to_owned(), text, output: shorten(&attempt.output) };
             deaths.push(Death { problem, open_ended: attempt.report.hinted && !unfinished.is_empty() });
@@ -160,12 +158,15 @@ impl Batches<'_> {
     }
 
     fn alone(&self, test: &str) -> Result<TestResult> {
-        let mut attempt = Attempt::make(self.machine, self.framework, (&[test], false), self.threads, self.timeout)?;
+        let mut attempt = self.starter.attempt(&[test], false, |_| {})?;
         if attempt.interrupted {
             return Err(Error::interrupted());
         }
         let death = if attempt.timed_out { Outcome::Timeout } else { Outcome::Crash };
-        let ending = attempt.ending(self.timeout);
+        let mut ending = attempt.ending(self.starter.timeout);
+        if attempt.exit == Exit::Signal(rustix::process::Signal::ILL.as_raw()) {
+            ending += &self.illegal.describe(&self.starter, test)?;
+        }
         let mut verdict = match attempt.report.verdicts.remove(test) {
             Some(verdict) if attempt.ended_well() => verdict,
             Some(verdict) if verdict.outcome.is_failure() && !matches!(attempt.exit, Exit::Lost(_)) => verdict,
@@ -213,7 +214,8 @@ fn enqueue<'t>(queue: &mut Queue<'t>, tests: &[&'t str]) {
     queue.extend(tests.chunk_by(fits).map(|batch| (batch.to_vec(), false)));
 }
 
-fn shorten(output: &str) -> String {
+/// `output` within the limit for one test.
+pub(super) fn shorten(output: &str) -> String {
     let mut kept = Capture::new(OUTPUT_LIMIT);
     kept.push(output.as_bytes());
     tidy(&kept.text())

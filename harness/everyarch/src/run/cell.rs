@@ -8,7 +8,9 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Starter;
 use super::batches::{Batches, Findings};
+use super::illegal::IllegalInstructions;
 use super::{Session, Settings};
 use crate::build::{Binary, Build, elf};
 use crate::catalog::Cell;
@@ -20,7 +22,7 @@ use crate::store::Kit;
 use crate::util::console::{self, Meter};
 use crate::util::{digest, files, interrupt, quote_all};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A target that is ready to run.
 pub(crate) struct Built {
@@ -31,6 +33,7 @@ pub(crate) struct Built {
 pub(super) struct CellRun<'a> {
     pub(super) session: &'a Session,
     pub(super) settings: &'a Settings,
+    pub(super) source: &'a super::Source,
     pub(super) cell: &'a Cell<'a>,
     pub(super) built: &'a Built,
 }
@@ -48,7 +51,14 @@ impl CellRun<'_> {
         let started = Instant::now();
         let mut result = CellResult { tools: self.built.kit.versions.clone(), ..CellResult::new(self.cell) };
         let findings = Mutex::default();
-        result.error = self.run_binaries(wanted, &mut result, &findings).err();
+        let outcome = match &self.settings.nextest {
+            None => self.run_binaries(wanted, &mut result, &findings),
+            // nextest runs no doctests, so those stay ours.
+            Some(nextest) => self
+                .run_binaries(&|binary| binary.launch().is_none() && wanted(binary), &mut result, &findings)
+                .and_then(|()| nextest.run(self, &findings)),
+        };
+        result.error = outcome.err();
         let Findings { tests, problems } = findings.into_inner().unwrap_or_default();
         (result.tests, result.problems) = (tests, problems);
         self.finish(&mut result);
@@ -73,7 +83,7 @@ impl CellRun<'_> {
             }
             test.rerun = Some(format!("{start} {}", quote_all(words)));
         }
-        if result.error.is_none() && !result.ran_a_test() && !self.settings.filter.is_narrow() {
+        if result.error.is_none() && !result.ran_a_test() && !self.settings.is_filtered() {
             result.error = Some(Error::unavailable("no test ran"));
         }
     }
@@ -128,12 +138,11 @@ impl CellRun<'_> {
         let all = self.list(binary, &*framework, machine, timeout)?;
         let chosen: Vec<&str> = all.iter().map(String::as_str).filter(|test| settings.filter.takes(test)).collect();
         let from_environment = || binary.launch()?.variable("RUST_TEST_THREADS")?.parse().ok();
+        let threads = settings.filter.test_threads.or_else(from_environment).map(usize::from);
         let batches = Batches {
             binary: &binary.id,
-            machine,
-            framework: &*framework,
-            threads: settings.filter.test_threads.or_else(from_environment).map(usize::from),
-            timeout,
+            starter: Starter { machine, framework: &*framework, threads, timeout },
+            illegal: IllegalInstructions { kit: &self.built.kit, cpu: &self.cell.cpu.name },
             isolate: settings.isolate || binary.settings.isolate || project.isolate,
             findings,
             progress,
@@ -150,7 +159,7 @@ impl CellRun<'_> {
     }
 
     /// Checks a binary and lists its tests, unless both were done for the same file before.
-    fn list(
+    pub(super) fn list(
         &self,
         binary: &Binary,
         framework: &dyn Framework,

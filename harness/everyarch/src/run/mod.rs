@@ -3,6 +3,9 @@
 mod attempt;
 mod batches;
 mod cell;
+mod debug;
+mod illegal;
+mod nextest;
 mod session;
 
 use std::sync::OnceLock;
@@ -11,6 +14,7 @@ use camino::Utf8PathBuf;
 
 pub(crate) use self::cell::Built;
 use self::cell::CellRun;
+pub(crate) use self::nextest::{Nextest, note_records_file};
 pub(crate) use self::session::Session;
 use crate::build::{self, CargoOptions, CmakeOptions, Workspace};
 use crate::catalog::{Cell, Mode, Seconds};
@@ -34,10 +38,19 @@ pub(crate) struct Settings {
     pub(crate) isolate: bool,
     pub(crate) timeout: Option<Seconds>,
     pub(crate) accept: bool,
+    /// Has nextest run the tests in place of our own runner.
+    pub(crate) nextest: Option<Nextest>,
     pub(crate) jobs: usize,
     /// How a command that reruns a test starts, as shell text, and the options that it repeats.
     pub(crate) rerun_start: String,
     pub(crate) rerun_options: Vec<String>,
+}
+
+impl Settings {
+    /// Whether tests may be left out. nextest's profile can hold a filter of its own.
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.filter.is_narrow() || self.nextest.is_some()
+    }
 }
 
 pub(crate) struct Run<'a> {
@@ -88,7 +101,7 @@ impl Run<'_> {
     }
 
     fn cell(&self, cell: &Cell<'_>, built: &Built) -> CellResult {
-        CellRun { session: self.session, settings: self.settings, cell, built }.run(&|_| true)
+        CellRun { session: self.session, settings: self.settings, source: self.source, cell, built }.run(&|_| true)
     }
 
     /// Fetches and builds what `cells` need, which are all of one target.
@@ -116,7 +129,7 @@ impl Run<'_> {
     fn judge(&self, built: &Built, cells: &mut [CellResult]) -> Result<()> {
         let build = &built.build;
         let binaries = (!build.whole).then(|| build.binaries.iter().map(|binary| &*binary.id).collect());
-        let scope = Scope { filtered: self.settings.filter.is_narrow(), binaries };
+        let scope = Scope { filtered: self.settings.is_filtered(), binaries };
         let accept = self.settings.accept && interrupt::check().is_ok();
         let target = cells[0].target.clone();
         let judge =

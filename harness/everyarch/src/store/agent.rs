@@ -12,6 +12,9 @@ use crate::embedded;
 use crate::error::Result;
 use crate::util::{files, process};
 
+/// Lies beside the agent.
+pub(super) const TRAP_LIBRARY: &str = "libeveryarch-trap.so";
+
 const PRELUDE: &str = r#"#define _GNU_SOURCE
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -34,16 +37,25 @@ fn probe_source(target: &Target) -> String {
     code + "    fflush(stdout);\n}\n"
 }
 
-/// Gives the agent's executable. `std` is the Rust sysroot for the target.
-pub(super) fn build(store: &Store, target: &Target, rustc: &Rustc, std: &Utf8Path, gcc: &Gcc) -> Result<Utf8PathBuf> {
+/// Gives the agent's executable. `std` is the Rust sysroot for the target, and `link` has more for the linker.
+pub(super) fn build(
+    store: &Store,
+    target: &Target,
+    rustc: &Rustc,
+    std: &Utf8Path,
+    gcc: &Gcc,
+    link: &[String],
+) -> Result<Utf8PathBuf> {
     let probe = probe_source(target);
-    let key = (embedded::AGENT, &probe, &target.triple, rustc, std, gcc);
+    let key = (embedded::AGENT, &probe, &target.triple, rustc, std, gcc, link);
     let entry = store.entry(&target.name, "agent", key, |staging| {
         let work = store.scratch("agent")?;
         embedded::AGENT.iter().try_for_each(|(name, text)| files::write(work.join(name), text))?;
         files::write(work.join("isa.c"), &probe)?;
         let hint = format!("`everyarch doctor {}` checks the compiler and the target's `[probe]`", target.name);
         process::run(gcc.command().args(["-c", "-fPIC", "isa.c"]).current_dir(&work)).map_err(|e| e.help(&hint))?;
+        let trap = staging.dir.join(TRAP_LIBRARY);
+        process::run(gcc.command().args(["-shared", "-fPIC", "trap.c", "-o", trap.as_str()]).current_dir(&work))?;
         let linker = format!("-Clinker={}", gcc.write_linker(&work)?);
         let mut command = Command::new(rustc.program("rustc"));
         command.args([
@@ -54,7 +66,8 @@ pub(super) fn build(store: &Store, target: &Target, rustc: &Rustc, std: &Utf8Pat
             "-Cpanic=abort",
             "-Cstrip=symbols",
         ]);
-        command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-arg=isa.o"]);
+        command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-args=isa.o -lgcc"]);
+        command.args(link.iter().map(|flag| format!("-Clink-arg={flag}")));
         command.args(["--target", &target.triple, "--sysroot", std.as_str(), "-o", staging.dir.join("agent").as_str()]);
         process::run(command.current_dir(&work)).map_err(|error| error.help(hint))?;
         files::remove_dir(work)

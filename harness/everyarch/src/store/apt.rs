@@ -58,7 +58,10 @@ impl Store {
             return Ok(index.clone());
         }
         let mirror = self.mirror()?;
-        let list = self.root.join("debian").join(format!("{SUITE}-{arch}-{}", crate::util::digest(&mirror.address)));
+        let list = self
+            .root
+            .join("debian")
+            .join(format!("{SUITE}-{arch}-{}", crate::util::digest((&mirror.address, super::index::FIELDS))));
         let _lock = self.lock_beside(&list)?;
         let age = fs::metadata(&list).and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
         if age.is_none_or(|age| age > LIST_LIFETIME) {

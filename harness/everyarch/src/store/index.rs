@@ -13,6 +13,8 @@ pub(super) struct Package {
     pub(super) size: u64,
     pub(super) sha256: String,
     section: String,
+    /// Whether it installs beside its twins of other architectures, as libraries do.
+    co_installable: bool,
     depends: String,
 }
 
@@ -28,8 +30,8 @@ pub(super) enum Follow {
 }
 
 const WITH_THE_COMPILER: [&str; 6] = ["libc6", "libc6-dev", "libgcc-s1", "libstdc++6", "libatomic1", "linux-libc-dev"];
-const FIELDS: [&str; 9] =
-    ["Package", "Version", "Filename", "Size", "SHA256", "Section", "Provides", "Depends", "Pre-Depends"];
+pub(super) const FIELDS: [&str; 10] =
+    ["Package", "Version", "Filename", "Size", "SHA256", "Section", "Provides", "Depends", "Pre-Depends", "Multi-Arch"];
 
 pub(super) struct Index {
     arch: String,
@@ -46,7 +48,7 @@ impl Index {
             if line.is_empty() && !values[0].is_empty() {
                 condensed += &std::mem::take(&mut values).join("\t");
                 condensed.push('\n');
-            } else if let [b'P' | b'V' | b'F' | b'S' | b'D', ..] = line.as_bytes()
+            } else if let [b'P' | b'V' | b'F' | b'S' | b'D' | b'M', ..] = line.as_bytes()
                 && let Some((key, value)) = line.split_once(':')
                 && let Some(field) = FIELDS.iter().position(|field| *field == key)
             {
@@ -116,7 +118,8 @@ impl Index {
 impl Follow {
     fn takes(self, package: &Package) -> bool {
         let name = package.name.as_str();
-        let library = ["libs", "libdevel", "oldlibs"].contains(&&*package.section)
+        let library = package.co_installable
+            || ["libs", "libdevel", "oldlibs"].contains(&&*package.section)
             || name.ends_with("-common") && !name.starts_with("qemu")
             || name.starts_with("lib") && !["perl", "python", "javascript", "doc"].contains(&&*package.section);
         match self {
@@ -138,7 +141,8 @@ fn bare_name(dependency: &str) -> &str {
 }
 
 fn package(line: &str) -> Option<Package> {
-    let [name, version, file, size, sha256, section, _, depends, early] = line.split('\t').collect::<Vec<_>>()[..]
+    let [name, version, file, size, sha256, section, _, depends, early, multi_arch] =
+        line.split('\t').collect::<Vec<_>>()[..]
     else {
         return None;
     };
@@ -149,6 +153,7 @@ fn package(line: &str) -> Option<Package> {
         size: size.parse().ok()?,
         sha256: sha256.into(),
         section: section.into(),
+        co_installable: multi_arch == "same",
         depends: format!("{depends},{early}"),
     })
 }

@@ -26,6 +26,32 @@ pub(crate) struct Libraries {
     pub(crate) prefix: Option<Utf8PathBuf>,
 }
 
+impl Libraries {
+    /// Adds GoogleTest if the CMake project in `source` looks for it, unless the user brings their own libraries.
+    pub(crate) fn add_for_cmake(&mut self, source: &Utf8Path) {
+        let is_source = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0
+                || entry.file_name() != ".git"
+                    && entry.file_name() != "everyarch"
+                    && !entry.path().join("CMakeCache.txt").exists()
+        };
+        let mut files = walkdir::WalkDir::new(source).into_iter().filter_entry(is_source).flatten();
+        let wanted = files.any(|file| {
+            let is_cmake =
+                file.file_name() == "CMakeLists.txt" || file.path().extension().is_some_and(|ending| ending == "cmake");
+            let text = is_cmake.then(|| std::fs::read(file.path()).ok()).flatten().unwrap_or_default();
+            String::from_utf8_lossy(&text)
+                .split_whitespace()
+                .collect::<String>()
+                .to_lowercase()
+                .contains("find_package(gtest")
+        });
+        if wanted && self.prefix.is_none() {
+            self.debian_packages.extend(["libgtest-dev", "libgmock-dev"].map(String::from));
+        }
+    }
+}
+
 pub(crate) struct Kit {
     bin: Utf8PathBuf,
     /// A Rust sysroot with the standard library of the host and of the target.
@@ -56,6 +82,12 @@ impl Kit {
         self.bin.join(script_name(tool))
     }
 
+    /// The library that says where a program met an illegal instruction, at a path that a guest has too.
+    pub(crate) fn trap_library(&self) -> Utf8PathBuf {
+        let name = super::agent::TRAP_LIBRARY;
+        self.runtime.as_ref().map_or_else(|| self.agent.with_file_name(name), |runtime| runtime.libraries().join(name))
+    }
+
     /// A name that differs between kits.
     pub(crate) fn id(&self) -> &str {
         self.bin.parent().and_then(Utf8Path::file_name).unwrap_or_default()
@@ -74,7 +106,7 @@ impl Store {
         let compiler = || if hosts_own { Gcc::own(self, target, "cc") } else { self.gcc(target) };
         let c_side = || both((compiler(), self.packages(target, &wanted.debian_packages)));
         let ((gcc, packages), std) = both(join(c_side, || rustc.std_for(self, target)))?;
-        let agent = super::agent::build(self, target, rustc, &std, &gcc)?;
+        let agent = super::agent::build(self, target, rustc, &std, &gcc, &[])?;
 
         let mut versions = gcc.versions.clone();
         versions.insert("rustc".into(), rustc.version().into());
@@ -109,9 +141,13 @@ impl Store {
         }
         flags.extend(library_folders.iter().map(|folder| format!("-L{folder}")));
 
+        // With no emulator to lead it to its C library, the agent must be linked as the tests are.
+        let agent =
+            if native && !hosts_own { super::agent::build(self, target, rustc, &std, &gcc, &flags)? } else { agent };
+
         let is_host = target.triple == rustc.host();
         let scripts = Scripts { target, rustc, std: &std, gcc: &gcc, flags, is_host, native, hosts_own };
-        let key = (scripts.texts("".as_ref()), rustc, &std, &gcc);
+        let key = (scripts.texts("".as_ref()), files::which("bash"), rustc, &std, &gcc);
         let entry = self.entry(&target.name, "kit", key, |staging| scripts.write(staging))?;
         Ok(Kit {
             bin: entry.join("bin"),
@@ -140,6 +176,7 @@ impl Store {
         })?;
         let mut packages = names.to_vec();
         packages.sort();
+        packages.dedup();
         let what = format!("{} for {}", packages.join(", "), target.name);
         let recipe =
             Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::LibrariesAboveLibc, only: vec![] };
@@ -161,7 +198,7 @@ struct Scripts<'a> {
 impl Scripts<'_> {
     fn write(&self, staging: &Staging) -> Result<()> {
         for (tool, text) in self.texts(&staging.place) {
-            files::write_script(staging.dir.join("bin").join(script_name(tool)), &text)?;
+            files::write_bash_script(staging.dir.join("bin").join(script_name(tool)), &text)?;
         }
         let sysroot = staging.dir.join("rust");
         files::symlink(self.rustc.sysroot.join("bin"), sysroot.join("bin"))?;

@@ -19,6 +19,7 @@ mod tree;
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::hash::Hash;
+use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -30,7 +31,7 @@ pub(crate) use self::rust::Rustc;
 use crate::error::{Context, Error, Result};
 use crate::util::process::TICK;
 use crate::util::role::{self, Role};
-use crate::util::{console, digest, files, interrupt, janitor};
+use crate::util::{console, digest, files, interrupt, janitor, lock};
 
 /// The version of each tool, by the tool's name.
 pub(crate) type Versions = BTreeMap<String, String>;
@@ -47,6 +48,7 @@ pub(crate) struct Store {
     /// Shared by every run, so that `clean` can wait for them.
     in_use: File,
     _scratch_in_use: File,
+    making: Mutex<BTreeMap<Utf8PathBuf, Arc<Mutex<()>>>>,
     apt: apt::Cache,
 }
 
@@ -89,7 +91,15 @@ impl Store {
         janitor::start(&scratch)?;
         // Libraries that want a temporary folder get one that is cleaned up even after a kill.
         let _ = tempfile::env::override_temp_dir(scratch.as_std_path());
-        Ok(Store { root, offline, scratch, in_use, _scratch_in_use: scratch_in_use, apt: apt::Cache::default() })
+        Ok(Store {
+            root,
+            offline,
+            scratch,
+            in_use,
+            _scratch_in_use: scratch_in_use,
+            making: Mutex::default(),
+            apt: apt::Cache::default(),
+        })
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {
@@ -131,6 +141,9 @@ impl Store {
         if place.exists() {
             return Ok(place);
         }
+        // Waiting for another of our own threads is not worth a word.
+        let turn = lock(&self.making).entry(place.clone()).or_default().clone();
+        let _turn = lock(&turn);
         let _lock = self.lock_beside(&place)?;
         if !place.exists() {
             let staging = Staging { dir: format!("{place}.partial").into(), place };
@@ -164,7 +177,7 @@ impl Store {
 
     fn lock_beside(&self, path: &Utf8Path) -> Result<File> {
         files::create_dir(path.parent().unwrap_or(&self.root))?;
-        let what = format!("another job to finish {}", path.file_name().unwrap_or_default());
+        let what = format!("another run to finish {}", path.file_name().unwrap_or_default());
         wait_for_lock(format!("{path}.lock").as_ref(), File::try_lock, &what)
     }
 

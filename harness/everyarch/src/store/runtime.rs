@@ -24,7 +24,7 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    /// Gathers the compiler's libraries, and before them those in `more`. `sample` is any program of the target.
+    /// Gathers the compiler's libraries, and before them those in `more`. `sample` is the agent.
     pub(super) fn gather(
         store: &Store,
         target: &Target,
@@ -46,9 +46,9 @@ impl Runtime {
         );
         let own = own.filter(|folder| !folder.starts_with(store.root())).flat_map(|folder| files::list(&folder));
         let stamps: Vec<_> = own.map(|file| (files::stamp(&file), file)).collect();
-        let prefix = store.entry(&target.name, "runtime", (gcc, more, &loader, stamps), |staging| {
+        let prefix = store.entry(&target.name, "runtime", (gcc, more, sample, stamps), |staging| {
             let libraries = staging.dir.join(&folder);
-            let folders = [more, &gcc.library_folders(multiarch)?].concat();
+            let folders = [more, &gcc.library_folders(multiarch)?, &[sample.with_file_name("")]].concat();
             let name = loader.file_name().unwrap_or_default();
             let source =
                 folders.iter().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {

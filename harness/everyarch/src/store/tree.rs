@@ -46,6 +46,7 @@ impl Store {
             relate_links(&staging.dir)?;
             if recipe.arch.is_none() {
                 wrap_programs(staging)?;
+                link_binutils(&staging.dir)?;
             }
             super::write_versions(&staging.dir, &versions)
         })?;
@@ -61,6 +62,15 @@ impl Store {
         let packages = packages.iter().map(ToString::to_string).collect();
         let recipe = Recipe { what: program.into(), arch: None, packages, follow: Follow::Libraries, only: Vec::new() };
         Ok(self.tree(SHARED, program, &recipe)?.0.join("usr/bin").join(program))
+    }
+
+    /// Debian's `gdbserver` for a target.
+    pub(crate) fn gdbserver(&self, target: &crate::catalog::Target) -> Result<Utf8PathBuf> {
+        let debian =
+            target.debian.as_ref().ok_or_else(|| Error::usage("a guest's debugger needs a `[debian]` table"))?;
+        let (what, packages) = (format!("gdbserver for {}", target.name), vec!["gdbserver".into()]);
+        let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: Vec::new() };
+        Ok(self.tree(&target.name, "gdbserver", &recipe)?.0.join("usr/bin/gdbserver"))
     }
 
     /// Downloads and unpacks one package of each list in `choices`: the first that the mirror serves.
@@ -166,6 +176,17 @@ fn wrap_programs(staging: &Staging) -> Result<()> {
         fs::rename(&program, &real).at("rename", &program)?;
         let start = format!("{} --inhibit-cache --library-path {}", placed(&loader), placed(libraries));
         files::write_script(&program, &format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real)))?;
+    }
+    Ok(())
+}
+
+/// Puts `TRIPLE-as` and `TRIPLE-ld` where GCC looks first. The compiler for the host's own triple would take the host's.
+fn link_binutils(tree: &Utf8Path) -> Result<()> {
+    for program in files::list(&tree.join("usr/bin")) {
+        let name = program.file_name().unwrap_or_default();
+        if let Some((triple, tool @ ("as" | "ld" | "ld.bfd" | "objcopy"))) = name.rsplit_once('-') {
+            files::symlink(format!("../../bin/{name}"), tree.join(format!("usr/{triple}/bin/{tool}")))?;
+        }
     }
     Ok(())
 }

@@ -35,6 +35,12 @@ pub(crate) fn write_script(path: impl AsRef<Path>, body: &str) -> Result<()> {
     write_with_mode(path.as_ref(), format!("#!/bin/sh\n{body}\n").as_bytes(), 0o777)
 }
 
+/// Like [`write_script`], for one that must pass on variables such as `CARGO_BIN_EXE_my-tool`, which dash drops.
+pub(crate) fn write_bash_script(path: impl AsRef<Path>, body: &str) -> Result<()> {
+    let shell = which("bash").map_or_else(|| "/bin/sh".to_owned(), |bash| format!("{bash} -p"));
+    write_with_mode(path.as_ref(), format!("#!{shell}\n{body}\n").as_bytes(), 0o777)
+}
+
 fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     // A link, a pipe or a device such as /dev/stdout must be written through, not replaced.
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -110,12 +110,11 @@ impl Guest {
         }
         let console = lock(&self.console).text().replace('\r', "");
         let panic = console.lines().find_map(|line| Some(line.split_once("Kernel panic - not syncing: ")?.1));
-        let cause = match (panic, broken, status.and_then(|status| status.signal())) {
+        let cause = match (panic, broken, status) {
             (Some(reason), ..) if reason.starts_with("Out of memory") => "the guest ran out of memory".to_owned(),
             (Some(reason), ..) => format!("the kernel panicked ({reason})"),
-            (None, Broken::Hung, _) => "the guest hung".to_owned(),
-            (None, Broken::Closed, Some(signal)) => format!("QEMU {}", Exit::Signal(signal)),
-            (None, Broken::Closed, None) => format!("QEMU {}", Exit::Code(status.and_then(|s| s.code()).unwrap_or(0))),
+            (None, Broken::Closed, Some(status)) => format!("QEMU {}", Exit::from(status)),
+            _ => "the guest hung".to_owned(),
         };
         let lines: Vec<_> = console.lines().collect();
         let mut tail = lines[lines.len().saturating_sub(CONSOLE_LINES_SHOWN)..].join("\n");
