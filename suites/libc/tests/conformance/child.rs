@@ -25,6 +25,7 @@ const RETURNED_CODE: i32 = 77;
 
 /// How the child ended, and what it wrote to file descriptor `captured`. Its other standard output is discarded.
 pub(crate) fn run(captured: i32, body: &dyn Fn()) -> (End, Vec<u8>) {
+    crate::guarded::prepare();
     let _lock = no_other_fork();
     let ((mut reader, writer), (_unread, discard)) = (pipe().unwrap(), pipe().unwrap());
     // SAFETY: the child uses only the allocator and stdio, which the C library makes safe across a fork, and it

@@ -21,14 +21,18 @@ pub(crate) type Strtold = unsafe extern "C" fn(*const u8, *mut *const u8, *mut [
 /// Takes a string and null or a place for the end, and gives the encoding of the result.
 pub(crate) type Parse<'a> = &'a dyn Fn(*const u8, *mut *const u8) -> u128;
 
+/// Where facts go. A faulty function's go nowhere.
+type Record = fn(&str, String);
+const FACT: Record = |name, value| fact(name, value);
+
 pub(crate) fn strtof(function: Strto<f32>) -> Verdict {
     // SAFETY: `parsing` passes a string, and null or a place for the end.
-    parsing(Format::Binary32, &|text, end| unsafe { function(text, end) }.to_bits().into())
+    parsing(Format::Binary32, &|text, end| unsafe { function(text, end) }.to_bits().into(), FACT)
 }
 
 pub(crate) fn strtod(function: Strto<f64>) -> Verdict {
     // SAFETY: `parsing` passes a string, and null or a place for the end.
-    parsing(Format::Binary64, &|text, end| unsafe { function(text, end) }.to_bits().into())
+    parsing(Format::Binary64, &|text, end| unsafe { function(text, end) }.to_bits().into(), FACT)
 }
 
 pub(crate) fn strtold(function: Strtold) -> Verdict {
@@ -36,7 +40,8 @@ pub(crate) fn strtold(function: Strtold) -> Verdict {
     let precision = unsafe { function(c"0".as_ptr().cast(), null_mut(), &mut [0; 16]) };
     let format = Format::ALL.into_iter().find(|format| format.precision() == precision);
     let format = format.ok_or_else(|| format!("no known format has {precision} bits of precision"))?;
-    parsing(format, &|text, end| {
+    fact("format", format.name());
+    let encoding = |text, end| {
         let mut bytes = [0; 16];
         // SAFETY: `parsing` passes a string, and null or a place for the end.
         unsafe { function(text, end, &mut bytes) };
@@ -47,9 +52,8 @@ pub(crate) fn strtold(function: Strtold) -> Verdict {
             Format::Binary128 => u128::from_ne_bytes(bytes),
             Format::Binary32 | Format::Binary64 => first,
         }
-    })?;
-    fact("format", format.name());
-    Ok(())
+    };
+    parsing(format, &encoding, FACT)
 }
 
 pub(crate) fn atof(function: unsafe extern "C" fn(*const u8) -> f64) -> Verdict {
@@ -149,7 +153,8 @@ impl std::fmt::Debug for Hex {
     }
 }
 
-pub(crate) fn parsing(format: Format, function: Parse) -> Verdict {
+/// Wrong results are also recorded, so that one known failure of a C library does not hide a new one.
+pub(crate) fn parsing(format: Format, function: Parse, record: Record) -> Verdict {
     let mut arena = Arena::new();
     let nearest = |text: &str| Hex(format.nearest(text));
     same!(Hex(function(arena.string(Place::Start(0), b"12").start, null_mut())), nearest("12"), "a null end pointer");
@@ -170,11 +175,16 @@ pub(crate) fn parsing(format: Format, function: Parse) -> Verdict {
         let ((bits, end), _) = parse(&marked.replace('|', ""));
         same!((format.is_nan(bits.0), end), (true, marked.find('|')), "{marked:?}, which gives {bits:?}");
     }
+    let mut wrong = Vec::new();
     for text in numbers(format) {
         let (expected, (got, errno)) = (nearest(&text), parse(&text));
         let overflows = expected.0 == format.infinity(text.starts_with('-'));
-        same!(got, (expected, Some(text.len())), "{text:?}");
-        ensure!(!overflows || errno == Errno::ERANGE, "{text:?} overflows, but gives {errno:?}");
+        same!(got.1, Some(text.len()), "the end of {text:?}");
+        if got.0 != expected {
+            wrong.push(format!("{text} gives {:?}, not {expected:?}", got.0));
+        } else if overflows && errno != Errno::ERANGE {
+            wrong.push(format!("{text} overflows, but gives {errno:?}"));
+        }
     }
     same!(parse("0.1").1, Errno::UNCHANGED, "an inexact number");
     same!(parse("1e99999999999999999999"), ((Hex(format.infinity(false)), Some(22)), Errno::ERANGE), "a huge exponent");
@@ -189,11 +199,14 @@ pub(crate) fn parsing(format: Format, function: Parse) -> Verdict {
     let long =
         if long.iter().all(|text| parse(text).0.0 == nearest(text)) { "correctly rounded" } else { "approximate" };
     let payload = if parse("nan(5)").0.0 == parse("nan").0.0 { "ignored" } else { "kept" };
-    fact("long_text", long);
-    fact("nan_payload", payload);
+    record("long_text", long.into());
+    record("nan_payload", payload.into());
     let least = format!("0x1p{}", format.least());
     for (name, text) in [("without_digits", "x"), ("underflow", "1e-9999"), ("exact_subnormal", &least)] {
-        fact(name, format_args!("{:?}", parse(text).1));
+        record(name, format!("{:?}", parse(text).1));
     }
-    Ok(())
+    let Some(first) = wrong.first() else { return Ok(()) };
+    let summary = format!("{} of {} numbers; first {first}", wrong.len(), numbers(format).len());
+    record("wrong", summary.clone());
+    Err(summary)
 }

@@ -135,17 +135,18 @@ fn pool(least: u8) -> Vec<u8> {
     std::iter::repeat_with(|| random.u8(least..)).filter(|byte| ![FILLER, NEEDLE].contains(byte)).take(POOL).collect()
 }
 
+static TEXT: LazyLock<Vec<u8>> = LazyLock::new(|| pool(1));
+static DATA: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    pool(0).into_iter().enumerate().map(|(index, byte)| if index % 13 == 5 { 0 } else { byte }).collect()
+});
+
 /// Random bytes, none of them zero.
 pub(crate) fn text(length: usize) -> &'static [u8] {
-    static TEXT: LazyLock<Vec<u8>> = LazyLock::new(|| pool(1));
     &TEXT[length % 251..][..length]
 }
 
 /// Random bytes, with a zero early enough for a short buffer to have it.
 pub(crate) fn data(length: usize) -> &'static [u8] {
-    static DATA: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        pool(0).into_iter().enumerate().map(|(index, byte)| if index % 13 == 5 { 0 } else { byte }).collect()
-    });
     &DATA[length % 251..][..length]
 }
 
@@ -206,4 +207,11 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
 pub(crate) fn sweep(check: &dyn Fn(Case, &mut Arena, &mut Arena) -> Verdict) -> Verdict {
     let (mut a, mut b) = (Arena::new(), Arena::new());
     CASES.iter().try_for_each(|&case| check(case, &mut a, &mut b).map_err(|failure| format!("{failure}, in {case:?}")))
+}
+
+/// Makes the shared tables. A child that is forked while another thread is making one would wait for it for ever.
+pub(crate) fn prepare() {
+    LazyLock::force(&TEXT);
+    LazyLock::force(&DATA);
+    LazyLock::force(&CASES);
 }

@@ -129,7 +129,7 @@ fn catches_floats_that_went_through_a_double() {
         everyarch_support::skip!("the faulty functions are built on strtod, which is missing");
     };
     for format in Format::ALL.into_iter().filter(|&format| format != Format::Binary64) {
-        let verdict = floats::parsing(format, &|text, end| {
+        let converted = |text, end| {
             // SAFETY: `parsing` passes a string, and null or a place for the end.
             let value = unsafe { strtod(text, end) };
             match value.is_finite() {
@@ -137,8 +137,9 @@ fn catches_floats_that_went_through_a_double() {
                 false if value.is_nan() => format.infinity(false) | format.infinity(false) >> 1,
                 false => format.infinity(value < 0.0),
             }
-        });
-        assert_caught(verdict, if format == Format::Binary32 { "\"1.0000000596046448\"" } else { "\"0.1\"" });
+        };
+        let verdict = floats::parsing(format, &converted, |_, _| {});
+        assert_caught(verdict, if format == Format::Binary32 { "first 1.0000000596046448 " } else { "first 0.1 " });
     }
 }
 
