@@ -44,6 +44,10 @@ fn fixtures(out: &Path, directory: &Path) {
     println!("cargo::rerun-if-changed=tests/fixtures");
     let [host, target] = ["HOST", "TARGET"].map(|name| env::var(name).expect("cargo names both"));
     println!("cargo::rustc-env=BUILT_FOR_HOST={}", host == target);
+    if env::var_os("CARGO_FEATURE_OPENMPI").is_some() {
+        // liboshmem finds the executable's variables by this symbol, which only linking to it would export.
+        println!("cargo::rustc-link-arg=-Wl,--undefined=_end,--export-dynamic-symbol=_end");
+    }
     let strict = || {
         let mut build = compiler(out);
         build
