@@ -215,12 +215,13 @@ impl Stop {
     /// what counts is the CPU time that it has used without answering.
     pub(super) fn be_patient(&mut self, thread: i32) -> Result<(), Error> {
         const CPU_MILLISECONDS: isize = 300;
-        const WAITS: Range<u32> = 50..2500;
+        const WAITS: Range<u32> = 50..5000;
         let used = tasks::cpu_time(thread);
         if self.straggler.0 != thread {
             self.straggler = (thread, used);
         }
-        self.waits += 1;
+        // A thread that sleeps through the signal has blocked it, so it gets less time than one that waits for a CPU.
+        self.waits += if matches!(tasks::whereabouts(thread), Whereabouts::Asleep(_)) { 10 } else { 1 };
         if self.waits >= WAITS.end || (self.waits >= WAITS.start && used - self.straggler.1 > CPU_MILLISECONDS) {
             return Err(Error::ThreadNotStopped { thread });
         }

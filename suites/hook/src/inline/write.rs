@@ -10,6 +10,9 @@ use crate::isa::Shape;
 use crate::sys::protect::Exclusive;
 use crate::sys::raw;
 
+/// An x86 function may start at any byte. A locked store of two bytes is seen whole if they share a cache line.
+const X86_CACHE_LINE: usize = 64;
+
 /// Replaces `old` at `address` with `new`, and moves each thread that stands at the first of a pair to the second.
 ///
 /// # Safety
@@ -29,6 +32,7 @@ pub(super) unsafe fn replace(
         return unsafe { store_and_publish(address, new) };
     }
     let (gate, range) = (shape.spin.len(), address..address + new.len());
+    let spin_unit = if cfg!(target_arch = "x86_64") { X86_CACHE_LINE } else { shape.atomic_unit };
     let mut stop = Stop::begin(exclusive)?;
     loop {
         let straggler = match stop.gather(&range)? {
@@ -42,7 +46,7 @@ pub(super) unsafe fn replace(
                 }
             }
             // Threads that block the signal are asleep, but might wake. A spin at the entry holds them off.
-            Census::Asleep(thread) if within(shape.atomic_unit, address, gate) => {
+            Census::Asleep(thread) if within(spin_unit, address, gate) => {
                 // SAFETY: the spin is one store, over bytes that no thread was inside. The rest is rewritten only if
                 // none is inside once the spin can be seen, and the spin is then replaced in one store.
                 unsafe {
@@ -67,7 +71,8 @@ fn within(unit: usize, address: usize, len: usize) -> bool {
     address % unit + len <= unit
 }
 
-/// In one store, if the bytes lie in one aligned word. Every access is volatile, so none becomes a call to `memcpy`.
+/// In one store, if the bytes lie in one aligned word or are x86's spin.
+/// Every access is volatile, so that none becomes a call to `memcpy`.
 unsafe fn store(address: usize, bytes: &[u8]) {
     unsafe fn copy(bytes: &[u8], to: *mut u8) {
         let mut index = 0;
@@ -89,6 +94,11 @@ unsafe fn store(address: usize, bytes: &[u8]) {
     }
     // SAFETY: the caller vouches that the range is writable.
     unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if let [low, high] = *bytes {
+            let pair = u16::from(low) | u16::from(high) << 8;
+            return std::arch::asm!("xchg [{}], {:x}", in(reg) address, inout(reg) pair => _, options(nostack));
+        }
         if within(4, address, bytes.len()) {
             merge::<u32>(address, bytes);
         } else if within(size_of::<usize>(), address, bytes.len()) {

@@ -8,8 +8,8 @@ use std::ptr::null_mut;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// A little less than the package's time-out, so that the case is the one to say that it hung.
-const PATIENCE_SECONDS: u32 = 280;
+/// Less than the package's time-out, so that the case is the one to say that it hung. The event cases are all short.
+const PATIENCE_SECONDS: u32 = if cfg!(feature = "ucx") { 20 } else { 280 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -33,6 +33,7 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
             unsafe { libc::_exit(101) }
         }));
     });
+    #[cfg(not(feature = "ucx"))]
     crate::fixture::inline_unsupported();
 
     let descriptor = unsafe { libc::memfd_create(c"stderr".as_ptr(), libc::MFD_CLOEXEC) };
@@ -65,7 +66,8 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
 pub(crate) fn apart(case: impl Fn()) {
     let (ending, text) = attempt(&case);
     print!("{text}");
-    assert_eq!(ending, Ending::Passed);
+    assert!(ending != Ending::Signal(libc::SIGALRM), "the case hung");
+    assert!(ending == Ending::Passed, "the case ended with {ending:?}");
 }
 
 /// Adds a line to the test's output from a child, whose `println!` is captured into memory that nobody reads.

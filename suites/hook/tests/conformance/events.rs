@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::ffi::c_int;
 use std::hint::black_box;
+use std::io::Read;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -34,10 +36,10 @@ macro_rules! cases {
             mmap_is_reported_after_it_succeeds a_failure_keeps_its_errno_and_maps_nothing munmap_is_reported_before
             map_fixed_unmaps_what_it_replaces mremap_reports_both_ranges mremap_passes_its_fifth_argument
             mremap_fixed_unmaps_what_it_replaces madvise_unmaps_only_when_it_discards shared_memory_is_reported
-            shm_remap_unmaps_what_it_replaces sbrk_is_reported_once brk_is_reported handlers_run_by_rising_priority
+            shm_remap_unmaps_what_it_replaces sbrk_reports_its_ranges_once brk_is_reported handlers_run_by_rising_priority
             an_early_handler_changes_the_call an_early_handler_replaces_the_call a_library_loaded_later_is_heard
             free_of_a_large_block_is_heard_if_claimed handlers_come_and_go_under_mapping_threads
-            a_split_segment_is_detached_whole a_changed_call_is_warned_of);
+            a_split_segment_is_detached_whole a_changed_call_is_warned_of sbrk_is_reported_as_a_call);
     };
     ($run:expr; $($case:ident)*) => {
         $(#[test] fn $case() { $run($crate::events::$case) })*
@@ -60,9 +62,12 @@ fn log<T>() -> Arc<Mutex<Vec<T>>> {
     Arc::new(Mutex::new(Vec::with_capacity(256)))
 }
 
+/// Reads through a pipe, so that an unmapped address is an error and not a fault.
 fn is_marked(address: usize) -> bool {
-    let page = address & !(page_size() - 1);
-    unsafe { libc::msync(page as _, 1, libc::MS_ASYNC) == 0 && (address as *const u8).read_volatile() == MARK }
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    let mut byte = [0];
+    let sent = unsafe { libc::write(writer.as_raw_fd(), address as _, 1) };
+    sent == 1 && reader.read_exact(&mut byte).is_ok() && byte == [MARK]
 }
 
 fn mark(address: usize) -> usize {
@@ -217,23 +222,35 @@ pub(crate) fn shm_remap_unmaps_what_it_replaces(source: &dyn Source) {
     );
 }
 
-pub(crate) fn sbrk_is_reported_once(source: &dyn Source) {
+/// libc's `sbrk` calls its `brk`, which must not make the ranges come twice.
+pub(crate) fn sbrk_reports_its_ranges_once(source: &dyn Source) {
     let size = 2 * page_size() as isize;
-    let (start, seen) = watch(source, Kinds::SBRK | ranges(), || unsafe { libc::sbrk(size) as usize });
-    let call = |increment, result| Seen::Call(Call::Sbrk { increment }, Some(Ok(result)));
-    let range = pages(mark(start), 2);
-    assert_eq!(seen, [call(size, start), Seen::Mapped(range.clone())]);
-    let (_, seen) = watch(source, Kinds::SBRK | ranges(), || unsafe { libc::sbrk(-size) });
-    assert_eq!(seen, [Seen::Unmapped(range.clone(), true), call(-size, range.end)]);
-    assert_eq!(unsafe { libc::sbrk(0) } as usize, start);
+    // In one go, because `malloc` may move the break too.
+    let there_and_back =
+        || unsafe { [mark(libc::sbrk(size) as usize), libc::sbrk(-size) as usize, libc::sbrk(0) as usize] };
+    let (breaks, seen) = watch(source, ranges(), there_and_back);
+    let range = pages(breaks[0], 2);
+    assert_eq!(breaks, [range.start, range.end, range.start]);
+    assert_eq!(seen, [Seen::Mapped(range.clone()), Seen::Unmapped(range, true)]);
+}
+
+pub(crate) fn sbrk_is_reported_as_a_call(source: &dyn Source) {
+    let (start, seen) = watch(source, Kinds::SBRK, || unsafe { libc::sbrk(64) as usize });
+    assert_eq!(seen, [Seen::Call(Call::Sbrk { increment: 64 }, Some(Ok(start)))]);
 }
 
 pub(crate) fn brk_is_reported(source: &dyn Source) {
-    let range = pages(unsafe { libc::sbrk(0) } as usize, 2);
-    let brk = |address| watch(source, Kinds::BRK | ranges(), || unsafe { libc::brk(address as _) }).1;
+    let (range, seen) = watch(source, Kinds::BRK | ranges(), || unsafe {
+        let range = pages(libc::sbrk(0) as usize, 2);
+        libc::brk(range.end as _);
+        libc::brk(mark(range.start) as _);
+        range
+    });
     let call = |address| Seen::Call(Call::Brk { address }, Some(Ok(0)));
-    assert_eq!(brk(range.end), [call(range.end), Seen::Mapped(range.clone())]);
-    assert_eq!(brk(mark(range.start)), [Seen::Unmapped(range.clone(), true), call(range.start)]);
+    assert_eq!(
+        seen,
+        [call(range.end), Seen::Mapped(range.clone()), Seen::Unmapped(range.clone(), true), call(range.start)]
+    );
 }
 
 /// A handler that hears only of the `munmap` of `page`.

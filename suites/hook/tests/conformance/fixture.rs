@@ -48,20 +48,18 @@ pub(crate) use needs_inline;
 ///
 /// This is the one use of the library outside a child, and every fork waits for it, so no lock is ever held at a fork.
 pub(crate) fn inline_unsupported() -> Option<&'static str> {
-    #[inline(never)]
-    extern "C" fn sample(x: c_long) -> c_long {
-        black_box(black_box(x) + 1) * 3
-    }
     static REASON: std::sync::OnceLock<Option<String>> = std::sync::OnceLock::new();
     let ask = || {
-        // The middle of a function is refused after it is looked up, and before anything is patched.
-        let result = hook(sample as Unary as usize + 4);
-        let has_shapes = std::path::Path::new(everyarch_hook_fixtures::FOLDER).join("libshapes.so").exists();
-        match result {
-            Err(error @ Error::Unsupported { .. }) if !has_shapes => Some(error.to_string()),
-            Err(Error::NotAnEntry { .. }) if has_shapes => None,
-            other => panic!("{other:?}"),
+        if !std::path::Path::new(everyarch_hook_fixtures::FOLDER).join("libshapes.so").exists() {
+            let refusal = hook(0).unwrap_err();
+            assert!(matches!(refusal, Error::Unsupported { .. }), "{refusal:?}");
+            return Some(refusal.to_string());
         }
+        // This is refused only after decoding, so the children inherit the decoder's tables ready made.
+        let shapes = Library::open("shapes");
+        assert!(matches!(hook(shapes.get("refuse_branch_to_entry")), Err(Error::BranchIntoPatch { .. })));
+        shapes.close();
+        None
     };
     REASON.get_or_init(ask).as_deref()
 }

@@ -37,6 +37,8 @@ fn every_exported_function_is_installed_or_refused_with_a_reason() {
                 Err(Error::Unrelocatable { .. }) => Some("unrelocatable"),
                 // An indirect function may resolve to the vDSO, which the kernel will not split.
                 Err(Error::NotWritable { .. }) => Some("not writable"),
+                // qemu-user has a thread that blocks all signals, and an entry may leave no room for the spin.
+                Err(Error::ThreadNotStopped { .. }) if function % 64 == 63 => Some("entry across cache lines"),
                 Err(error) => panic!("{names:?}: {error}"),
             };
             assert_eq!(bytes(function, 16), code, "{names:?} was left changed");

@@ -12,17 +12,18 @@ use crate::events::{Handler, Source};
 
 type Callback = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
 
+// Its constructor reads the environment and configures `libucm`. Without a use the linker would drop it. It is
+// linked first, and the last test tries the other order.
+#[link(name = "ucs")]
+unsafe extern "C" {
+    fn ucs_status_string(status: i8) -> *const std::ffi::c_char;
+}
+
 #[link(name = "ucm")]
 unsafe extern "C" {
     /// `ucs_status_t` is a packed enum: one signed byte.
     fn ucm_set_event_handler(events: c_int, priority: c_int, callback: Callback, argument: *mut c_void) -> i8;
     fn ucm_unset_event_handler(events: c_int, callback: Callback, argument: *mut c_void);
-}
-
-// Its constructor reads the environment and configures `libucm`. Without a use the linker would drop it.
-#[link(name = "ucs")]
-unsafe extern "C" {
-    fn ucs_status_string(status: i8) -> *const std::ffi::c_char;
 }
 
 const EVENTS: [(Kinds, c_int); 10] = [
@@ -123,3 +124,21 @@ impl Source for Ucx {
 }
 
 crate::events::cases!(|case: fn(&dyn Source)| apart(|| case(&Ucx)));
+
+/// A program linked with `-lucm -lucs`. Preloading gives this one the same order.
+#[test]
+fn libucm_may_come_first_in_link_order() {
+    const LIBUCM: &str = "libucm.so.0";
+    const SECONDS: u32 = 5;
+    if std::env::var("LD_PRELOAD").is_ok_and(|preloaded| preloaded == LIBUCM) {
+        return apart(|| {
+            unsafe { libc::alarm(SECONDS) };
+            crate::events::munmap_is_reported_before(&Ucx);
+        });
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output =
+        again.args(["--exact", "ucx::libucm_may_come_first_in_link_order"]).env("LD_PRELOAD", LIBUCM).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && text.contains("1 passed"), "{}: {text}", output.status);
+}
