@@ -21,6 +21,7 @@ use peers::PlainLoops;
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 const SIZES: [usize; 11] = [64, 256, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 16 * MIB, 64 * MIB];
+const LARGEST: usize = SIZES[SIZES.len() - 1];
 const OPS: [Op; 5] = [Op::Sum, Op::Prod, Op::Max, Op::Min, Op::Bxor];
 const PAGE: usize = 4096;
 
@@ -66,7 +67,7 @@ impl Bench {
             return;
         }
         // Ones neither overflow a float nor decay to a subnormal, however often they are added or multiplied.
-        let mut storage = [(); 2].map(|()| vec![T::from(1); (SIZES[SIZES.len() - 1] + 2 * PAGE) / size_of::<T>()]);
+        let mut storage = [(); 2].map(|()| vec![T::from(1); (LARGEST + 2 * PAGE) / size_of::<T>()]);
         let [input, inout] = storage.each_mut().map(|all| {
             let skip = all.as_ptr().align_offset(PAGE) + self.offset / size_of::<T>();
             &mut all[skip..]
@@ -85,10 +86,7 @@ impl Bench {
                     reduction.run(&mpi, input.as_ptr().cast(), inout.as_mut_ptr().cast(), input.len()).unwrap();
                 }),
             ];
-            let row = SIZES.map(|bytes| {
-                let len = bytes / size_of::<T>();
-                measure(&contenders, &input[..len], &mut inout[..len])
-            });
+            let row = SIZES.map(|bytes| measure(&contenders, input, inout, bytes));
             self.rows.push((name(op), row));
         }
     }
@@ -118,13 +116,20 @@ impl Bench {
 }
 
 /// The contenders take turns in many short rounds on the same memory, and each ratio is the median over the rounds.
-/// A busy machine then slows all of them alike.
-fn measure<T>(contenders: &[Contender<'_, T>], input: &[T], inout: &mut [T]) -> Measurement {
-    let bytes = size_of_val(input);
+/// A busy machine then slows all of them alike. Each round moves to other pages, because where a buffer lies can
+/// change a time by a fifth.
+fn measure<T>(contenders: &[Contender<'_, T>], input: &[T], inout: &mut [T], bytes: usize) -> Measurement {
     let calls = (2 * MIB / (bytes + 256)).max(1);
     let rounds = (512 * MIB / bytes).clamp(21, 201);
     let mut times = vec![Vec::new(); contenders.len()];
     for round in 0..rounds {
+        let start = round * bytes.max(PAGE) % LARGEST;
+        let window = start / size_of::<T>()..(start + bytes) / size_of::<T>();
+        let (input, inout) = (&input[window.clone()], &mut inout[window]);
+        if bytes < LARGEST {
+            // Untimed, to bring the new pages into the caches.
+            contenders[round % contenders.len()](input, inout, 2);
+        }
         for turn in 0..contenders.len() {
             let index = (round + turn) % contenders.len();
             let start = Instant::now();

@@ -6,37 +6,30 @@
 use super::operations::Operation;
 use super::scalar::{self, load, store};
 
-/// Below this many vectors, aligning the stores costs more than it saves.
-const ALIGN_FROM_VECTORS: usize = 8;
+/// Below this, aligning the stores costs more than it saves. At least four of the widest vectors, for two ragged ends.
+const ALIGN_FROM_BYTES: usize = 512;
 /// The vectors in one round of the main loop.
 const UNROLL: usize = 8;
 
 /// Defines the kernel of an operation from the function that computes one vector.
 ///
-/// `$short` takes the buffers that are shorter than a vector.
+/// `$short` takes the buffers of fewer than `$long` bytes, which must be at least the size of a vector.
 macro_rules! intrinsic_kernel {
-    (($features:literal, $short:path) $name:ident, $step:path) => {
+    (($features:literal, $short:ident below $long:expr) $name:ident, $step:path) => {
         #[target_feature(enable = $features)]
         unsafe fn $name(a: *const u8, b: *const u8, out: *mut u8, bytes: usize) {
             use $crate::kernels::{intrinsic_loop, operations};
-            use $short as short;
             let step = |x, y| $step(x, y);
             // SAFETY: the caller keeps the contract of `Kernel`, and each arm gets the lengths it asks for.
             unsafe {
-                if bytes < intrinsic_loop::width(&step) {
-                    short::<operations::$name, _>(a, b, out, bytes, step)
+                if bytes < $long {
+                    $short::<operations::$name, _>(a, b, out, bytes, step)
                 } else {
                     intrinsic_loop::run::<operations::$name, _>(a, b, out, bytes, step)
                 }
             }
         }
     };
-}
-
-/// The size of the vectors that `step` takes.
-#[inline(always)]
-pub(super) fn width<V>(_step: &impl Fn(V, V) -> V) -> usize {
-    size_of::<V>()
 }
 
 /// For ISAs that cannot load part of a vector.
@@ -84,7 +77,7 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
     unsafe {
         // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
         let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
-        if skew != 0 && bytes >= ALIGN_FROM_VECTORS * width {
+        if skew != 0 && bytes >= ALIGN_FROM_BYTES {
             vectors_at!(0, skew);
             at = skew + width;
         }
@@ -94,9 +87,16 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
             vectors_at!(end, end + ragged);
         }
         while end - at >= UNROLL * width {
-            // Storing each vector before loading the next is a tenth faster in L1 on Zen 5 than loading them all first.
-            for vector in 0..UNROLL {
-                vectors_at!(at + vector * width);
+            // Measured in L1 on Zen 5: loading far ahead of the stores costs a tenth, and only the widest vectors gain
+            // from loading one ahead.
+            for pair in 0..UNROLL / 2 {
+                let at = at + 2 * pair * width;
+                if width >= 64 {
+                    vectors_at!(at, at + width);
+                } else {
+                    vectors_at!(at);
+                    vectors_at!(at + width);
+                }
             }
             at += UNROLL * width;
         }

@@ -11,6 +11,8 @@ use crate::value::{Fields, Scalar, Shape, Value};
 const EVERY_LENGTH_VECTORS: usize = 5;
 /// Then the lengths next to each whole number of vectors are, up to past two rounds of a loop unrolled eight times.
 const LONG_VECTORS: usize = 20;
+/// Whatever the vector length, a few buffers reach this size, for code that treats long ones differently.
+const LONGEST_BYTES: usize = 2048;
 /// Fills the padding of elements and the bytes around a buffer.
 const CANARY: u8 = 0xc5;
 const CANARIES: [u8; 64] = [CANARY; _];
@@ -37,7 +39,8 @@ pub(crate) fn check(subjects: &[Box<dyn Subject>]) -> Vec<String> {
     let Some(first) = subjects.first() else { return Vec::new() };
     let (op, datatype) = first.slot();
     let longest = subjects.iter().map(|subject| subject.vector_bytes()).max().unwrap() * (LONG_VECTORS + 1);
-    let (table, edge_pairs) = Table::new(op, datatype, first.contract(), longest.div_ceil(datatype.size()));
+    let (table, edge_pairs) =
+        Table::new(op, datatype, first.contract(), longest.max(LONGEST_BYTES).div_ceil(datatype.size()));
     let mut buffers = [(); 3].map(|()| Guarded::at_least(table.a.len() + 1024));
     let failures = subjects.iter().filter_map(|subject| {
         let mut run = Run { subject: subject.as_ref(), buffers: &mut buffers, rng: fastrand::Rng::with_seed(1) };
@@ -119,7 +122,7 @@ impl Run<'_> {
         let short = 0..=EVERY_LENGTH_VECTORS * lanes + 1;
         let long =
             (EVERY_LENGTH_VECTORS + 1..=LONG_VECTORS).flat_map(|vectors| vectors * lanes - 1..=vectors * lanes + 1);
-        for len in short.chain(long).chain([all]) {
+        for len in short.chain(long).chain([all / 3, all / 2, all - 1, all]) {
             for placement in [Placement::AfterGuard, Placement::BeforeGuard, Placement::Misaligned] {
                 let start = self.rng.usize(..=all - len);
                 let window = start * size..(start + len) * size;

@@ -129,7 +129,7 @@ impl Reduction {
     }
 }
 
-/// Without this, each run leaves a session folder behind.
+/// MPI wants this before the process ends, and libtest has no hook after the last test.
 extern "C" fn finalize() {
     if let Some(Ok(mpi)) = INSTANCE.get().map(Mutex::try_lock) {
         // SAFETY: the signature is MPI's. The process is ending, so no call follows.

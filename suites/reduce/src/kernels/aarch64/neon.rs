@@ -12,7 +12,7 @@ pub(super) static NEON: Component = Component {
     backend: Backend::Neon,
     selector: "device={isa(neon)}",
     width: Width::Fixed(16),
-    rows: kernels! { intrinsic_kernel("neon", short_by_lanes):
+    rows: kernels! { intrinsic_kernel("neon", short_by_lanes below 16):
         MaxI8 => vmaxq_s8;    MinI8 => vminq_s8;
         MaxU8 => vmaxq_u8;    MinU8 => vminq_u8;
         MaxI16 => vmaxq_s16;  MinI16 => vminq_s16;

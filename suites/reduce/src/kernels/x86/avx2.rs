@@ -1,4 +1,4 @@
-//! x86 AVX2 (Intel SDM, volume 2). Float max and min work as in the SSE back end.
+//! x86 AVX2 (Intel SDM, volume 2). Float min works as in the SSE back end.
 
 use crate::kernels::intrinsic_loop::short_by_lanes;
 use super::intrinsics::*;
@@ -9,7 +9,7 @@ pub(super) static AVX2: Component = Component {
     backend: Backend::Avx2,
     selector: "device={isa(avx,avx2)}",
     width: Width::Fixed(32),
-    rows: kernels! { intrinsic_kernel("avx2", short_by_lanes):
+    rows: kernels! { intrinsic_kernel("avx2", short_by_lanes below 32):
         MaxI8 => _mm256_max_epi8;    MinI8 => _mm256_min_epi8;
         MaxU8 => _mm256_max_epu8;    MinU8 => _mm256_min_epu8;
         MaxI16 => _mm256_max_epi16;  MinI16 => _mm256_min_epi16;
@@ -39,10 +39,15 @@ steps! { "avx2":
         let top = _mm256_set1_epi64x(i64::MIN);
         _mm256_cmpgt_epi64(_mm256_xor_si256(a, top), _mm256_xor_si256(b, top))
     };
-    max_f32(a, b: __m256) =
-        _mm256_or_ps(_mm256_and_ps(_mm256_max_ps(a, b), _mm256_max_ps(b, a)), _mm256_cmp_ps::<_CMP_UNORD_Q>(a, b));
-    max_f64(a, b: __m256d) =
-        _mm256_or_pd(_mm256_and_pd(_mm256_max_pd(a, b), _mm256_max_pd(b, a)), _mm256_cmp_pd::<_CMP_UNORD_Q>(a, b));
+    // `VMAXPS` is wrong only if `a` is `+0.0` or a NaN. This mends both with one instruction fewer on the float units.
+    max_f32(a, b: __m256) = {
+        let keep = _mm256_or_ps(a, _mm256_castsi256_ps(_mm256_set1_epi32(i32::MAX)));
+        _mm256_or_ps(_mm256_and_ps(_mm256_max_ps(a, b), keep), _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a))
+    };
+    max_f64(a, b: __m256d) = {
+        let keep = _mm256_or_pd(a, _mm256_castsi256_pd(_mm256_set1_epi64x(i64::MAX)));
+        _mm256_or_pd(_mm256_and_pd(_mm256_max_pd(a, b), keep), _mm256_cmp_pd::<_CMP_UNORD_Q>(a, a))
+    };
     min_f32(a, b: __m256) = _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a));
     min_f64(a, b: __m256d) = _mm256_or_pd(_mm256_min_pd(a, b), _mm256_min_pd(b, a));
     prod_8(a, b: __m256i) = {

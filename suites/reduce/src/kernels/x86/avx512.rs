@@ -6,14 +6,15 @@
 use std::mem::transmute_copy;
 
 use super::intrinsics::*;
-use crate::kernels::{Component, Width};
+use crate::kernels::operations::Operation;
+use crate::kernels::{Component, Width, intrinsic_loop};
 use crate::Backend;
 
 pub(super) static AVX512: Component = Component {
     backend: Backend::Avx512,
     selector: "device={isa(avx512f,avx512bw,avx512dq)}",
     width: Width::Fixed(64),
-    rows: kernels! { intrinsic_kernel("avx512f,avx512bw,avx512dq", self::short_by_mask):
+    rows: kernels! { intrinsic_kernel("avx512f,avx512bw,avx512dq", short below 257):
         MaxI8 => _mm512_max_epi8;    MinI8 => _mm512_min_epi8;
         MaxU8 => _mm512_max_epu8;    MinU8 => _mm512_min_epu8;
         MaxI16 => _mm512_max_epi16;  MinI16 => _mm512_min_epi16;
@@ -52,24 +53,45 @@ steps! { "avx512f,avx512bw,avx512dq":
     };
     min_f32(a, b: __m512) = _mm512_or_ps(_mm512_min_ps(a, b), _mm512_min_ps(b, a));
     min_f64(a, b: __m512d) = _mm512_or_pd(_mm512_min_pd(a, b), _mm512_min_pd(b, a));
+    // Each product lands in the low byte of a word, and one masked shuffle lifts those of the odd bytes into place.
     prod_8(a, b: __m512i) = {
-        let even = _mm512_set1_epi16(0xff);
-        let odd = _mm512_mullo_epi16(_mm512_srli_epi16::<8>(a), _mm512_andnot_si512(even, b));
-        _mm512_or_si512(_mm512_and_si512(_mm512_mullo_epi16(a, b), even), odd)
+        let odd = _mm512_maddubs_epi16(_mm512_andnot_si512(_mm512_set1_epi16(0xff), a), b);
+        let low_bytes_twice = _mm512_set4_epi32(0x0e0e_0c0c, 0x0a0a_0808, 0x0606_0404, 0x0202_0000);
+        let mut products = _mm512_mullo_epi16(a, b);
+        // The compiler would split the intrinsic into a shift and a blend, which takes longer.
+        // SAFETY: this function has AVX-512 BW, and the instruction touches only its operands.
+        unsafe {
+            std::arch::asm!(
+                "vpshufb {} {{{}}}, {}, {}",
+                inout(zmm_reg) products, in(kreg) 0xaaaa_aaaa_aaaa_aaaa_u64, in(zmm_reg) odd, in(zmm_reg) low_bytes_twice,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        products
     };
 }
 
+/// Short buffers go through memory 256 bits at a time. They are bound by latency, and on Zen 5 a load that waits for a
+/// recent store gets it two cycles sooner at that width.
+///
 /// # Safety
 ///
-/// As for any kernel of this back end; `bytes` is below 64, and `V` is a 512-bit vector type.
-#[inline(always)]
-#[expect(clippy::extra_unused_type_parameters, reason = "the loop calls every `short` function alike")]
-unsafe fn short_by_mask<O, V>(a: *const u8, b: *const u8, out: *mut u8, bytes: usize, step: impl Fn(V, V) -> V) {
-    let mask = (1 << bytes) - 1;
-    // SAFETY: the mask covers just the caller's bytes, and all 512-bit vector types take any bits.
-    unsafe {
-        let x = transmute_copy(&_mm512_maskz_loadu_epi8(mask, a.cast()));
-        let y = transmute_copy(&_mm512_maskz_loadu_epi8(mask, b.cast()));
-        _mm512_mask_storeu_epi8(out.cast(), mask, transmute_copy(&step(x, y)));
+/// As for any kernel of this back end, and `V` is a 512-bit vector type.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq")]
+unsafe fn short<O: Operation, V>(a: *const u8, b: *const u8, out: *mut u8, bytes: usize, step: impl Fn(V, V) -> V) {
+    // SAFETY: all 512-bit vector types have one size and take any bits.
+    let step = |x: __m512i, y: __m512i| -> __m512i { unsafe { transmute_copy(&step(transmute_copy(&x), transmute_copy(&y))) } };
+    if bytes >= size_of::<__m256i>() {
+        let half_step = |x, y| _mm512_castsi512_si256(step(_mm512_zextsi256_si512(x), _mm512_zextsi256_si512(y)));
+        // SAFETY: the caller keeps the contract of `Kernel`, and there is a whole half vector.
+        unsafe { intrinsic_loop::run::<O, _>(a, b, out, bytes, half_step) }
+    } else {
+        let mask = (1 << bytes) - 1;
+        // SAFETY: the mask covers just the caller's bytes.
+        unsafe {
+            let result = step(_mm512_maskz_loadu_epi8(mask, a.cast()), _mm512_maskz_loadu_epi8(mask, b.cast()));
+            _mm512_mask_storeu_epi8(out.cast(), mask, result);
+        }
     }
 }

@@ -14,7 +14,7 @@ pub(super) static SSE2: Component = Component {
     backend: Backend::Sse2,
     selector: "device={isa(sse2)}",
     width: Width::Fixed(16),
-    rows: kernels! { intrinsic_kernel("sse2", short_by_lanes):
+    rows: kernels! { intrinsic_kernel("sse2", short_by_lanes below 16):
         MaxU8 => _mm_max_epu8;    MinU8 => _mm_min_epu8;
         MaxI16 => _mm_max_epi16;  MinI16 => _mm_min_epi16;
         MaxF32 => max_f32;        MinF32 => min_f32;
@@ -33,7 +33,7 @@ pub(super) static SSE4: Component = Component {
     backend: Backend::Sse4,
     selector: r#"device={isa("sse4.1","sse4.2")}"#,
     width: Width::Fixed(16),
-    rows: kernels! { intrinsic_kernel("sse4.2", short_by_lanes):
+    rows: kernels! { intrinsic_kernel("sse4.2", short_by_lanes below 16):
         MaxI8 => _mm_max_epi8;    MinI8 => _mm_min_epi8;
         MaxU16 => _mm_max_epu16;  MinU16 => _mm_min_epu16;
         MaxI32 => _mm_max_epi32;  MinI32 => _mm_min_epi32;
