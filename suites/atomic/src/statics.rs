@@ -40,7 +40,7 @@ impl Segment {
 #[derive(Clone, Default)]
 pub(crate) struct Image {
     pub(crate) variables: Vec<Segment>,
-    /// Read-only segments. They are the same in every PE, so a read of any PE's constants is served from them.
+    /// What is read-only, and so the same in every PE but for relocation. A read of any PE's constants is served here.
     pub(crate) constants: Vec<Range<usize>>,
     pub(crate) slot_bytes: usize,
 }
@@ -87,6 +87,7 @@ impl Image {
             }
             // What the loader sealed after relocation stays sealed. It leaves a last, partial page writable.
             if let Some((sealed, _)) = spans(libc::PT_GNU_RELRO).find(|(sealed, _)| bytes.contains(&sealed.start)) {
+                image.constants.push(sealed.start..sealed.end.min(bytes.end));
                 bytes.start = sealed.end;
             }
             if !bytes.is_empty() {
