@@ -51,12 +51,34 @@ fn find_port() -> io::Result<PathBuf> {
     Err(io::Error::other("no virtio-serial port; the kernel needs virtio_console, built in or among the modules"))
 }
 
+/// QEMU 10.0 does not save RISC-V's pending timers, and a CPU that misses one interrupt never programs the next.
+///
+/// So each CPU gets an alarm on the wall clock, which is turned back to 1970. Setting the time after a restore makes
+/// them all overdue, and the kernel then programs every CPU's timer afresh.
+fn plant_alarms() -> io::Result<()> {
+    const DAY: u64 = 24 * 60 * 60;
+    sys::set_time(Duration::from_secs(DAY).as_nanos() as u64)?;
+    for cpu in 0..std::thread::available_parallelism()?.get() {
+        let (report, thread) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            let _ = report.send(sys::pin_to(cpu).and_then(|()| fs::canonicalize("/proc/thread-self")));
+            sys::sleep_until(100 * DAY as std::ffi::c_long);
+        });
+        let stat = thread.recv().map_err(io::Error::other)??.join("stat");
+        while !fs::read_to_string(&stat)?.contains(") S ") {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    Ok(())
+}
+
 fn serve() -> io::Result<()> {
     let port = File::options().read(true).write(true).open(find_port()?)?;
     let host = Host(Arc::new(Mutex::new(port.try_clone()?)));
     let mut port = BufReader::with_capacity(1 << 16, port);
     let mut processes = HashMap::<u32, Process>::new();
     let mut owner = (0, 0);
+    plant_alarms()?;
     host.send(0, &Message::Ready);
     loop {
         let (number, message) = match Message::read(&mut port) {
@@ -101,7 +123,11 @@ pub(crate) fn create_owned(folder: &Path, owner: (u32, u32)) -> io::Result<()> {
 }
 
 fn set_up(setup: &Setup) -> io::Result<()> {
-    sys::set_time(setup.unix_nanoseconds)?;
+    // The kernel wakes the alarms of every CPU but the one that sets the time, so two take turns.
+    let time = setup.unix_nanoseconds;
+    let set_on = move |cpu| sys::pin_to(cpu).and_then(|()| sys::set_time(time));
+    let setter = std::thread::spawn(move || set_on(0).and_then(|()| set_on(1)));
+    setter.join().map_err(|_| io::Error::other("cannot set the time"))??;
     sys::reseed(&setup.seed)?;
     let (user, group) = (setup.owner.0 as u32, setup.owner.1 as u32);
     if user != 0 {

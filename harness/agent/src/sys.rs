@@ -23,6 +23,8 @@ mod c {
     use super::{c_char, c_int, c_long, c_ulong, c_void, PollFd};
 
     extern "C" {
+        pub(super) fn clock_nanosleep(clock: c_int, flags: c_int, time: *const [c_long; 2], left: *mut c_void)
+            -> c_int;
         pub(super) fn clock_settime(clock: c_int, time: *const [c_long; 2]) -> c_int;
         pub(super) fn getpagesize() -> c_int;
         #[cfg(target_env = "gnu")]
@@ -38,6 +40,7 @@ mod c {
         ) -> c_int;
         pub(super) fn poll(fds: *mut PollFd, count: c_ulong, milliseconds: c_int) -> c_int;
         pub(super) fn ptsname_r(fd: c_int, name: *mut c_char, size: usize) -> c_int;
+        pub(super) fn sched_setaffinity(pid: c_int, size: usize, mask: *const c_ulong) -> c_int;
         pub(super) fn setsid() -> c_int;
         pub(super) fn login_tty(fd: c_int) -> c_int;
         pub(super) fn uname(names: *mut [[u8; 65]; 6]) -> c_int;
@@ -88,6 +91,22 @@ pub(crate) fn set_time(nanoseconds: u64) -> io::Result<()> {
     let time = [(nanoseconds / 1_000_000_000) as c_long, (nanoseconds % 1_000_000_000) as c_long];
     // SAFETY: the symbol of this name takes a `timespec` of two longs, also on 32-bit targets.
     check(unsafe { c::clock_settime(0, &time) }).map(drop)
+}
+
+/// Sleeps until the wall clock, however it is set meanwhile, reaches `seconds`.
+pub(crate) fn sleep_until(seconds: c_long) {
+    const TIMER_ABSTIME: c_int = 1;
+    // SAFETY: the time is laid out as for `set_time`, and an absolute sleep writes nothing back.
+    unsafe { c::clock_nanosleep(0, TIMER_ABSTIME, &[seconds, 0], std::ptr::null_mut()) };
+}
+
+/// Keeps the calling thread on one CPU.
+pub(crate) fn pin_to(cpu: usize) -> io::Result<()> {
+    let bits = c_ulong::BITS as usize;
+    let mut mask: Vec<c_ulong> = vec![0; cpu / bits + 1];
+    mask[cpu / bits] = 1 << (cpu % bits);
+    // SAFETY: the size is that of the mask.
+    check(unsafe { c::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr()) }).map(drop)
 }
 
 /// Mixes `seed` into the kernel's generator and rekeys it, so that guests restored from one state differ at once.

@@ -108,6 +108,9 @@ impl Image {
             qemu: file.qemu.or_else(|| Some(base?.qemu.clone())).ok_or_else(|| missing("[qemu]"))?,
             name,
         };
+        if image.qemu.smp < 2 {
+            return Err(source.error(source.text.find("smp"), "a guest needs at least 2 CPUs"));
+        }
         match image.cpus.iter().find(|cpu| target.cpu(cpu).is_none() && source.text.contains(&format!("\"{cpu}\""))) {
             Some(cpu) => Err(source.error_about(cpu, &format!("{} has no cpu named `{cpu}`", target.name))),
             None => Ok(image),

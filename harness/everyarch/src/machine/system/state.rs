@@ -120,6 +120,8 @@ impl<'a> Template<'a> {
             monitor.wait_for("query-migrate", "completed")
         })();
         saved.at("save the guest to", &state)?;
+        // For whoever wants to know what a state is of, or to start its guest by hand.
+        files::write(staging.dir.join("machine"), self.machine.join("\n"))?;
         files::write(staging.dir.join("checksum"), checksum(&state).at("read", &state)?)
     }
 
