@@ -1,0 +1,177 @@
+//! What the harness costs on riscv64 with a warm cache, beside its peers in the same run.
+//!
+//! `cargo bench -p everyarch --bench runner [user] [scale] [system] [restores]`
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_everyarch");
+const TRIPLE: &str = "riscv64gc-unknown-linux-gnu";
+const ROUNDS: usize = 7;
+
+/// A package of trivial tests.
+struct Project(tempfile::TempDir);
+
+impl Project {
+    fn new(tests: usize) -> Self {
+        let project = Project(tempfile::tempdir().unwrap());
+        project.write("Cargo.toml", "[package]\nname = \"trivial\"\nedition = \"2024\"\n[workspace]\n");
+        let source: String = (0..tests)
+            .map(|n| format!("#[test] fn t{n}() {{ assert_eq!(std::hint::black_box({n}), {n}) }}\n"))
+            .collect();
+        project.write("src/lib.rs", &source);
+        project
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        let path = self.0.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    fn command(&self, program: &str, words: &str) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_") && name != "CARGO_HOME") {
+            command.env_remove(name);
+        }
+        command.args(words.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+    }
+
+    fn everyarch(&self, words: &str) -> Command {
+        self.command(BINARY, words)
+    }
+
+    /// A variable that `everyarch exec` sets.
+    fn variable(&self, name: &str) -> String {
+        let output = self.everyarch(&format!("exec riscv64 -- printenv {name}")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+    }
+
+    /// cargo with the same compiler, standard library and QEMU as ours, and nothing else of the harness.
+    fn bare_cargo(&self, words: &str) -> Command {
+        let cell: serde_json::Value = serde_json::from_str(&self.variable("EVERYARCH_ATTACH")).unwrap();
+        let qemu = &cell["way"]["Local"];
+        let runner: serde_json::Value =
+            [&qemu["program"]].into_iter().chain(qemu["args"].as_array().unwrap()).cloned().collect();
+        let linker = self.variable("CC");
+        let sysroot = Path::new(&linker).ancestors().nth(2).unwrap().join("rust");
+        let flags = serde_json::json!(["--sysroot", sysroot]);
+        let config = format!(
+            "[target.{TRIPLE}]\nlinker = {linker:?}\nrunner = {runner}\nrustflags = {flags}\nrustdocflags = {flags}\n"
+        );
+        self.write("bare.toml", &config);
+        self.command("cargo", &format!("{words} --config bare.toml --target {TRIPLE}"))
+    }
+}
+
+fn time(command: &mut Command) -> Duration {
+    let started = Instant::now();
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{command:?}\n{}",
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+    );
+    started.elapsed()
+}
+
+/// The median seconds of each command, taking turns after one run each to warm up.
+fn medians<const N: usize>(mut commands: [Command; N], rounds: usize) -> [f64; N] {
+    let mut times: Vec<[Duration; N]> = (0..=rounds).map(|_| commands.each_mut().map(time)).skip(1).collect();
+    std::array::from_fn(|index| {
+        times.sort_by_key(|round| round[index]);
+        times[rounds / 2][index].as_secs_f64()
+    })
+}
+
+fn user_mode() {
+    let project = Project::new(500);
+    let [ours, bare] = medians([project.everyarch("test riscv64"), project.bare_cargo("test")], ROUNDS);
+    let nextest = time(&mut project.bare_cargo("nextest run")).as_secs_f64();
+    println!("500 tests: everyarch {ours:.3} s, cargo test {bare:.3} s, nextest {nextest:.1} s");
+    println!("  {:.2} times cargo test's time (aim: at most 1.25)", ours / bare);
+    println!("  {:.0} times faster than nextest (aim: at least 20)", nextest / ours);
+}
+
+/// The most memory that the harness itself held during a run, in KiB.
+fn peak_memory(command: &mut Command) -> f64 {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut peak = 0.0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let found =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+        peak = found.unwrap_or(peak);
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    peak
+}
+
+fn scale() {
+    let [small, large] = [2_000, 20_000].map(|tests| {
+        let project = Project::new(tests);
+        let command = || project.everyarch("test riscv64 --json results.json");
+        let ([seconds], memory) = (medians([command()], 3), peak_memory(&mut command()));
+        println!("{tests} tests: {seconds:.2} s, {:.1} MiB", memory / 1024.0);
+        (seconds / tests as f64, memory / tests as f64)
+    });
+    println!("  for each test, 20,000 take {:.2} times the time of 2,000 (aim: at most 1)", large.0 / small.0);
+    println!("  and {:.2} times the memory (aim: at most 1)", large.1 / small.1);
+}
+
+fn with_trivial_program(tests: usize) -> Project {
+    let project = Project::new(tests);
+    project.write("trivial.c", "int main(void) { return 0; }");
+    time(project.everyarch("exec riscv64 -- sh -c").arg("\"$CC\" trivial.c -o trivial"));
+    project
+}
+
+const RUN: &str = "run riscv64 --mode system -- ./trivial";
+
+fn system_mode() {
+    let project = with_trivial_program(500);
+    let commands = [RUN, "test riscv64 --mode system", "test riscv64"].map(|words| project.everyarch(words));
+    let [warm, system, user] = medians(commands, ROUNDS);
+
+    // Another kernel command line has no saved state. What that adds to the cache is removed again.
+    let entries = PathBuf::from(project.variable("CC")).ancestors().nth(3).unwrap().to_owned();
+    let list = || std::fs::read_dir(&entries).unwrap().map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>();
+    let before = list();
+    project.write(
+        ".everyarch/images/riscv64.toml",
+        &format!("[kernel]\ndebian = \"riscv64\"\nappend = \"bench={}\"", std::process::id()),
+    );
+    let cold = time(&mut project.everyarch(RUN)).as_secs_f64();
+    list().difference(&before).for_each(|added| drop(std::fs::remove_dir_all(added)));
+
+    println!("a trivial program in a guest: restored {warm:.3} s, with a cold boot {cold:.2} s");
+    println!("  {:.1} times faster (aim: at least 5, and under a second)", cold / warm);
+    println!("500 tests: system mode {system:.3} s, user mode {user:.3} s");
+    println!("  {:.2} times user mode's time (aim: at most 3)", system / user);
+}
+
+fn restores() {
+    let project = with_trivial_program(0);
+    time(&mut project.everyarch(RUN));
+    let hundred = || {
+        let outputs = (0..100).map(|_| project.everyarch(RUN).output().unwrap());
+        // A restore that failed and was mended by a new boot would say so.
+        outputs.filter(|output| output.status.success() && output.stderr.is_empty()).count()
+    };
+    let good =
+        std::thread::scope(|scope| [scope.spawn(hundred), scope.spawn(hundred)].map(|worker| worker.join().unwrap()));
+    println!("{} of 200 restores worked, two at a time", good[0] + good[1]);
+}
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, fn()); 4] =
+        [("user", user_mode), ("scale", scale), ("system", system_mode), ("restores", restores)];
+    parts
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+        .for_each(|(_, part)| part());
+}

@@ -1,0 +1,164 @@
+//! A workspace is built and run as cargo would.
+
+use crate::project::{MANIFEST, Project, host};
+
+#[test]
+fn a_whole_workspace_runs_in_both_modes() {
+    let project = Project::empty();
+    let package = |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n");
+    let more = "[dependencies]\nmacros = { path = \"macros\" }\noutside = { path = \"../outside\" }\n\
+        [build-dependencies]\ncc = \"1\"\n[[test]]\nname = \"own\"\nharness = false\n[[test]]\nname = \"mimic\"\nharness = false\n\
+        [[example]]\nname = \"sample\"\ntest = true\n";
+    project
+        .write("Cargo.toml", &format!("{MANIFEST}{more}"))
+        .write(".cargo/config.toml", "[build]\nrustflags = [\"--cfg\", \"own\"]\n[env]\nGREETING = \"a 'b' $c\"\n")
+        .write("../outside/Cargo.toml", &package("outside"))
+        .write("../outside/src/lib.rs", "pub const FOLDER: &str = env!(\"CARGO_MANIFEST_DIR\");")
+        .write("macros/Cargo.toml", &(package("macros") + "[lib]\nproc-macro = true\n"))
+        .write(
+            "macros/src/lib.rs",
+            "/// ```\n/// assert_eq!(macros::seven!(), 7);\n/// ```\n#[proc_macro]\n\
+             pub fn seven(_: proc_macro::TokenStream) -> proc_macro::TokenStream { \"7\".parse().unwrap() }\n\
+             #[test] fn on_host() { assert!(!cfg!(target_arch = \"s390x\")) }",
+        )
+        .write("build.rs", "fn main() { cc::Build::new().file(\"first.c\").compile(\"first\"); println!(\"cargo::rustc-env=BUILT=yes\") }")
+        .write("first.c", "int first_byte(void) { int one = 1; return *(char *)&one; }")
+        .write("tests/own.rs", "fn main() { std::process::exit(3) }")
+        .write(
+            "tests/mimic.rs",
+            r#"fn main() {
+                let has = |word: &str| std::env::args().any(|arg| arg == word);
+                if has("--list") { println!("{}", if has("--ignored") { "" } else { "good: test\nbad: test" }) }
+                else { assert!(has("good")) }
+            }"#,
+        )
+        .write("examples/sample.rs", "fn main() {} #[test] fn in_example() {}")
+        .write(
+            "src/lib.rs",
+            r#"//! ```
+//! assert!(cfg!(target_endian = "big"));
+//! ```
+//! ```
+//! assert!(cfg!(target_endian = "little"));
+//! ```
+//! ```should_panic
+//! panic!();
+//! ```
+//! ```should_panic
+//! let _ = 1;
+//! ```
+//! ```compile_fail
+//! let _: u8 = "";
+//! ```
+//! ```no_run
+//! loop {}
+//! ```
+//! ```ignore
+//! ?
+//! ```
+//! ```
+//! let _: u8 = "";
+//! ```
+#![allow(unexpected_cfgs)]
+#[test] fn as_cargo_would() {
+    unsafe extern "C" { safe fn first_byte() -> i32; }
+    assert_eq!(first_byte(), 0);
+    assert!(cfg!(own));
+    assert_eq!(macros::seven!(), 7);
+    let variables = ["GREETING", "BUILT", "CARGO_PKG_NAME"].map(|name| std::env::var(name).unwrap());
+    assert_eq!(variables, ["a 'b' $c", "yes", "demo"]);
+    assert_eq!(std::env::current_dir().unwrap().to_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert!(std::fs::exists(format!("{}/Cargo.toml", outside::FOLDER)).unwrap());
+}"#,
+        );
+    project.run("test s390x --workspace --mode all").exits(1).says("mismatched types").outcomes(&[
+        ("as_cargo_would", "pass"),
+        ("on_host", "pass"),
+        ("in_example", "pass"),
+        ("own", "fail"),
+        ("good", "pass"),
+        ("bad", "fail"),
+        ("macros/src/lib.rs - seven (line 1)", "pass"),
+        ("src/lib.rs - (line 1)", "pass"),
+        ("src/lib.rs - (line 4)", "fail"),
+        ("src/lib.rs - (line 7)", "pass"),
+        ("src/lib.rs - (line 10)", "fail"),
+        ("src/lib.rs - (line 13)", "pass"),
+        ("src/lib.rs - (line 16)", "pass"),
+        ("src/lib.rs - (line 19)", "skip"),
+        ("src/lib.rs - (line 22)", "fail"),
+    ]);
+}
+
+/// A program that prints what tells its cpu, its user and its environment, and a test that starts it in three ways.
+fn starts_programs(expected_cpu: &str) -> Project {
+    let project = Project::with_lib("");
+    let tool = r#"fn main() {
+        unsafe extern "C" { safe fn getuid() -> u32; safe fn getauxval(key: u64) -> u64; }
+        #[cfg(target_arch = "x86_64")] let wide = is_x86_feature_detected!("sse4.2");
+        #[cfg(target_arch = "aarch64")] let wide = getauxval(16) >> 8 & 1 == 1;
+        #[cfg(target_arch = "riscv64")] let wide = getauxval(16) >> 21 & 1 == 1;
+        print!("{wide} {} {:?}", getuid(), std::env::args().collect::<Vec<_>>().last().unwrap());
+        if std::env::args().len() == 1 { print!(" {}", std::env::vars_os().count()) }
+    }"#;
+    let tests = r#"use std::{os::unix::process::CommandExt, process::Command};
+        const TOOL: &str = env!("CARGO_BIN_EXE_my-tool");
+        fn output(command: &mut Command) -> String { String::from_utf8(command.output().unwrap().stdout).unwrap() }
+        #[test] fn with_no_environment() { assert_eq!(output(Command::new(TOOL).arg0("alias").env_clear()), "WANTED \"alias\" 0") }
+        #[test] fn through_a_shell() { assert_eq!(output(Command::new("sh").args(["-c", "\"$0\" 'a b'", TOOL])), "WANTED \"a b\"") }
+        #[test] fn itself() { assert!(output(Command::new(std::env::current_exe().unwrap()).arg("--list")).contains("itself: test")) }"#;
+    let wanted = format!("{expected_cpu} {}", rustix::process::getuid().as_raw());
+    project.write("src/bin/my-tool.rs", tool).write("tests/start.rs", &tests.replace("WANTED", &wanted));
+    project
+}
+
+const ALL_START: &[(&str, &str)] = &[("with_no_environment", "pass"), ("through_a_shell", "pass"), ("itself", "pass")];
+
+#[test]
+fn a_test_starts_other_programs_on_its_own_cpu() {
+    starts_programs("true").run("test riscv64 --cpu vlen256 --mode all").exits(0).outcomes(ALL_START);
+    starts_programs("false").run("test riscv64 --cpu sifive-u54").exits(0).outcomes(ALL_START);
+}
+
+#[test]
+fn so_it_does_on_the_hosts_own_architecture() {
+    let oldest = if host() == "x86_64" { "baseline" } else { "cortex-a53" };
+    starts_programs("false").run(&format!("test {} --cpu {oldest}", host())).exits(0).outcomes(ALL_START);
+}
+
+#[test]
+fn a_host_without_namespaces_is_told_once() {
+    let project = Project::with_lib("#[test] fn plain() {}");
+    let script = "echo 0 > /proc/sys/user/max_user_namespaces && exec \"$0\" test riscv64 --cpu rva23 --cpu vlen128";
+    let ran = project.run_command(project.program("unshare").args(["-Ur", "sh", "-c", script, crate::project::BINARY]));
+    assert_eq!(ran.exits(0).text.matches("tests cannot start other programs").count(), 1, "{}", ran.text);
+}
+
+#[test]
+fn debian_packages_reach_the_linker_and_the_loader() {
+    let project = Project::with_lib(
+        r#"#[link(name = "z")] unsafe extern "C" { fn crc32(start: u64, bytes: *const u8, count: u32) -> u64; }
+        #[test] fn checks() { assert_eq!(unsafe { crc32(0, b"123456789".as_ptr(), 9) }, 0xcbf43926) }"#,
+    );
+    project.run("test riscv64").exits(3).says("-lz");
+    let ran = project.write("everyarch.toml", "debian-packages = [\"zlib1g-dev\"]").run("test riscv64 --mode all");
+    ran.exits(0).outcomes(&[("checks", "pass")]);
+    for tool in ["zlib1g-dev", "gcc", "libc", "qemu", "rustc"] {
+        assert!(ran.cells()[0]["tools"][tool].as_str().unwrap().contains('.'), "{tool}");
+    }
+    project
+        .write("everyarch.toml", "debian-packages = \"zlib1g-dve\"")
+        .run("test riscv64")
+        .exits(2)
+        .says("`zlib1g-dev`");
+}
+
+#[test]
+fn a_build_failure_on_one_target_does_not_stop_the_others() {
+    let project =
+        Project::with_lib("#[cfg(target_endian = \"big\")] compile_error!(\"not here\"); #[test] fn works() {}");
+    let ran = project.run("test s390x riscv64");
+    ran.exits(3).says("not here");
+    assert_eq!(ran.cells()[0]["error"]["kind"], "build");
+    assert_eq!(ran.cells()[1]["tests"][0]["outcome"], "pass");
+}

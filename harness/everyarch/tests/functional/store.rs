@@ -1,0 +1,80 @@
+//! The cache survives kills, full disks and company. These tests have caches of their own.
+
+use std::process::Command;
+
+use crate::project::{BINARY, Project, host, wait_until};
+
+fn with_own_cache(project: &Project, line: &str) -> Command {
+    let mut command = project.command(line);
+    command.env("EVERYARCH_CACHE", project.root.join("cache"));
+    command
+}
+
+fn entries(project: &Project) -> Vec<String> {
+    let found = walkdir::WalkDir::new(project.root.join("cache/store-1/entries")).max_depth(2).into_iter().flatten();
+    found.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}
+
+#[test]
+fn a_killed_fetch_is_repaired_by_two_runs_at_once_and_then_works_offline() {
+    let project = Project::with_lib("#[test] fn works() {}");
+    let (fetch, offline) = (format!("fetch {}", host()), format!("test {} --offline", host()));
+    let cold = project.run_command(&mut with_own_cache(&project, &offline));
+    cold.exits(4).says(&format!("lacks GCC for {}", host())).says(&format!("lacks qemu-{}", host()));
+
+    let mut killed = with_own_cache(&project, &fetch).spawn().unwrap();
+    let half_unpacked = |name: &String| {
+        name.ends_with(".partial") && project.has(&format!("cache/store-1/entries/{}/{name}/usr", host()))
+    };
+    wait_until("a half-made entry", || entries(&project).iter().any(half_unpacked));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+
+    let runs = [(); 2].map(|()| with_own_cache(&project, &fetch).spawn().unwrap()).map(|run| project.finish(run));
+    let fetches: usize = runs.iter().map(|ran| ran.exits(0).text.matches("Fetching GCC").count()).sum();
+    assert_eq!(fetches, 1);
+    assert!(!entries(&project).iter().any(|name| name.ends_with(".partial") || name == "riscv64"));
+    project.run_command(&mut with_own_cache(&project, &offline)).exits(0).outcomes(&[("works", "pass")]);
+
+    project.write("cache/not-ours", "");
+    project.run_command(&mut with_own_cache(&project, "clean")).exits(0);
+    assert!(entries(&project).is_empty() && project.has("cache/not-ours"));
+}
+
+#[test]
+fn a_full_disk_is_named_and_leaves_nothing_half_made() {
+    let project = Project::empty();
+    let script = format!(
+        "mkdir cache && mount -t tmpfs -o size=200m none cache || exit
+        \"$0\" fetch {0}; echo \"first: $?\"
+        mount -o remount,size=2g cache && \"$0\" fetch {0}",
+        host()
+    );
+    let mut command = project.program("unshare");
+    command.args(["-Urm", "sh", "-c", &script, BINARY]).env("EVERYARCH_CACHE", project.root.join("cache"));
+    project.run_command(&mut command).exits(0).says("first: 4").says("No space left on device").says("Ready");
+}
+
+#[test]
+fn without_std_or_its_source_the_rustup_command_is_printed_and_not_run() {
+    // A toolchain that has neither, on a PATH that has no micromamba.
+    let project = Project::empty();
+    let version = "rustc 1.95.0\nhost: x86_64-unknown-linux-gnu\nrelease: 1.95.0";
+    let rustc = format!("case $1 in -vV) echo '{version}';; *) echo \"${{0%/bin/*}}\";; esac");
+    project
+        .write_script("toolchains/own/bin/rustc", &rustc)
+        .write_script("toolchains/own/bin/rustup", ": > rustup-ran");
+    let path =
+        std::env::join_paths([project.root.join("toolchains/own/bin"), "/usr/bin".into(), "/bin".into()]).unwrap();
+    let ran = project.run_command(project.command("fetch riscv64").env("PATH", &path).env_remove("RUSTC"));
+    ran.exits(4).says("run `rustup target add --toolchain own riscv64gc-unknown-linux-gnu`");
+    assert!(!project.has("rustup-ran"));
+
+    let mut on_a_terminal = project.program("script");
+    on_a_terminal
+        .args(["-qec", "exec \"$EVERYARCH\" fetch riscv64", "/dev/null"])
+        .env("EVERYARCH", BINARY)
+        .env("PATH", &path);
+    project.run_with_input(on_a_terminal.env_remove("RUSTC"), b"y\n").says("[y/N]");
+    assert!(project.has("rustup-ran"));
+}
