@@ -20,7 +20,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Ending> {
     args.outputs.check()?;
     let parts = args.shards.iter().map(|path| Ok((path.to_string(), Results::read(path)?)));
-    let results = merge(parts.collect::<Result<_>>()?)?;
+    let mut results = merge(parts.collect::<Result<_>>()?)?;
+    results.explain();
     super::print(&terminal::render(&results));
     args.outputs.write(&results)?;
     Ok(Ending::Verdict(results.verdict()))

@@ -10,6 +10,7 @@ mod matrix;
 mod merge;
 mod options;
 mod outputs;
+mod report;
 mod run;
 mod shell;
 mod targets;
@@ -56,6 +57,8 @@ enum Command {
     Matrix(matrix::Args),
     /// Join the results of shards into what one run would have given
     Merge(merge::Args),
+    /// Write reports from saved results, compare two runs, or make a support table
+    Report(report::Args),
     /// Print a script that completes commands in a shell
     Completions {
         /// The shell to write it for
@@ -93,6 +96,7 @@ fn dispatch(command: Command, caller: &str) -> Result<Ending> {
         Command::Clean(args) => clean::run(&args),
         Command::Matrix(args) => matrix::run(&args),
         Command::Merge(args) => merge::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "everyarch", &mut script);

@@ -55,6 +55,9 @@ pub(super) struct Args {
     /// Stop one test under gdb before it starts
     #[arg(long, conflicts_with_all = ["accept", "shard"])]
     gdb: bool,
+    /// Repeat each failing test, and run it in the further cells that would decide its cause
+    #[arg(long, conflicts_with_all = ["nextest", "gdb"])]
+    explain: bool,
     /// Run part I of N of the cells
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -114,8 +117,16 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     {
         return Err(error.clone());
     }
+    if args.explain {
+        results.explanations = run.explain(&plan.cells, &results)?;
+    } else {
+        results.explain();
+    }
     super::print(&terminal::render(&results));
     args.outputs.write(&results)?;
+    if args.explain {
+        crate::util::interrupt::check()?;
+    }
     Ok(Ending::Verdict(results.verdict()))
 }
 

@@ -79,6 +79,7 @@ pub(crate) fn merge(parts: Vec<(String, Results)>) -> Result<Results> {
     }
     let joined = shards.into_iter().map(|(.., results)| results).reduce(|mut all, next| {
         all.cells.extend(next.cells);
+        all.explanations.extend(next.explanations);
         all
     });
     Ok(joined.unwrap_or_default())

@@ -1,5 +1,6 @@
 //! The result model and its JSON, which only ever gains fields; merging; snapshots; explanations.
 
+pub(crate) mod explain;
 mod merge;
 pub(crate) mod snapshot;
 
@@ -36,6 +37,8 @@ pub(crate) struct Results {
     pub(crate) cells: Vec<CellResult>,
     /// What an `all` took in but does not exist.
     pub(crate) unavailable: Vec<Unavailable>,
+    /// One for each test that fails somewhere.
+    pub(crate) explanations: Vec<explain::Explanation>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ mod attempt;
 mod batches;
 mod cell;
 mod debug;
+mod explain;
 mod illegal;
 mod nextest;
 mod session;

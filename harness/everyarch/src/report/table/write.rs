@@ -1,0 +1,107 @@
+//! Writes a support table as Markdown or as reStructuredText.
+
+use std::fmt::Write;
+
+use super::Table;
+use crate::report::{markdown, one_line};
+
+const LEGEND: &str = "\
+Each entry sums up the cells of one target. \"yes\": the test passes in all of them. \"yes in 4/6\": it passes in four
+and is skipped or has no result in the rest. \"no\": it fails and never passes. \"no in 2/6\": it fails in two. \"n/a\": it is
+skipped in all. \"?\": the target did not run. An empty entry: the target has no such test.";
+
+/// A note names at most this many of the rows that it is about.
+const MOST_NAMES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    /// reStructuredText
+    Rst,
+}
+
+impl Format {
+    fn plain(self, text: &str) -> String {
+        if self == Format::Markdown {
+            return markdown::plain(text);
+        }
+        let text = one_line(text);
+        let mut escaped = String::new();
+        for c in text.trim().chars() {
+            if c.is_ascii_punctuation() && !",;/()'\"".contains(c) || c == '(' && escaped.is_empty() {
+                escaped.push('\\');
+            }
+            escaped.push(c);
+        }
+        escaped
+    }
+
+    fn code(self, name: &str) -> String {
+        let shown = one_line(name);
+        match self {
+            Format::Markdown => markdown::code(name),
+            Format::Rst if shown.is_empty() || shown.contains('`') || shown.trim() != shown => {
+                // An escaped space is nothing, and keeps the name from starting a list.
+                format!("\\ {}", self.plain(name))
+            }
+            Format::Rst => format!("``{shown}``"),
+        }
+    }
+
+    /// A heading of level 1, 2 or 3.
+    fn heading(self, level: usize, text: &str) -> String {
+        match self {
+            Format::Markdown => format!("{} {text}\n\n", "#".repeat(level)),
+            Format::Rst => {
+                let width = console::measure_text_width(text).max(text.chars().count()).max(4);
+                format!("{text}\n{}\n\n", ["=", "-", "~"][level - 1].repeat(width))
+            }
+        }
+    }
+
+    fn table(self, titles: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+        if self == Format::Markdown {
+            return markdown::header(titles) + &rows.map(markdown::row).collect::<String>() + "\n";
+        }
+        let mut out = ".. list-table::\n   :header-rows: 1\n\n".to_owned();
+        for row in [titles.to_vec()].into_iter().chain(rows) {
+            for (column, text) in row.iter().enumerate() {
+                let _ = writeln!(out, "{}", format!("   {} - {text}", if column == 0 { '*' } else { ' ' }).trim_end());
+            }
+        }
+        out + "\n"
+    }
+}
+
+impl Table<'_> {
+    /// The whole page, which names the `command` that writes it.
+    pub(crate) fn render(&self, format: Format, command: &str) -> String {
+        let mut out = format.heading(1, "Support");
+        let _ = write!(out, "This page is generated from test results by\n{}.\n\n{LEGEND}\n\n", format.code(command));
+        for ((package, variant), section) in &self.sections {
+            let against = variant.as_ref().map_or_else(String::new, |name| format!(" against {}", format.code(name)));
+            out += &format.heading(2, &format!("{}{against}", format.code(package)));
+            let titles = ["Test".to_owned()].into_iter().chain(section.targets.keys().map(|name| format.plain(name)));
+            let titles: Vec<_> = titles.collect();
+            for (name, group) in section.groups() {
+                if !name.is_empty() {
+                    out += &format.heading(3, &format.code(&name));
+                }
+                let rows = group.rows.iter().map(|(name, words)| [&[format.code(name)], &words[..]].concat());
+                out += &format.table(&titles, rows);
+                for ((targets, reason), rows) in &group.notes {
+                    let names: Vec<_> = rows.iter().take(MOST_NAMES).map(|name| format.code(name)).collect();
+                    let more = rows.len() - names.len();
+                    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+                    let (targets, reason) = (format.plain(targets), format.plain(reason));
+                    let _ = writeln!(out, "- On {targets}, {}{more}: {reason}", names.join(", "));
+                }
+                if !group.notes.is_empty() {
+                    out.push('\n');
+                }
+            }
+        }
+        format!("{}\n", out.trim_end())
+    }
+}
