@@ -11,12 +11,11 @@ use super::cell::{Built, CellRun};
 use super::{Run, Settings, Source};
 use crate::catalog::{Cell, Mode, OrAll, Request};
 use crate::error::{Kind, Result};
-use crate::results::explain::{Evidence, Explanation, Sample, Traits, Trial, Worth, appraise};
+use crate::results::explain::{Evidence, Explanation, MOST_FURTHER_CELLS, Sample, Traits, Trial, Worth, appraise};
 use crate::results::{Outcome, Results};
 use crate::util::{console, count, interrupt};
 
 const MOST_TESTS: usize = 50;
-const MOST_FURTHER_CELLS: usize = 8;
 /// How many of a test's further cells may be ones that only perhaps decide something.
 const MOST_GUESSES: usize = 3;
 /// A test that this many targets lack is taken to be written for the others.
@@ -86,7 +85,7 @@ impl<'r> Inquiry<'r> {
         let promised: Vec<_> = open.iter().map(|(_, cell)| Traits::promised(cell, &samples)).collect();
         let scored = open.into_iter().zip(appraise(&samples, &promised)).filter_map(|((at, cell), worth)| {
             let gain = match worth {
-                Worth::Causes(pairs) => 1000 * (1 + pairs.isqrt()),
+                Worth::Causes(weight) => 1000 * (1 + weight.isqrt()),
                 Worth::Detail if cell.mode != Mode::System => 100,
                 Worth::Perhaps if cell.mode != Mode::System && self.guesses < MOST_GUESSES => 12,
                 _ => return None,

@@ -8,6 +8,10 @@ use super::Cause;
 use super::condition::Condition;
 use super::traits::{Sample, Split, Traits, distinct};
 
+/// How many further cells one test may take.
+pub(crate) const MOST_FURTHER_CELLS: usize = 8;
+/// How much more it counts to decide between two causes that the explanation names than to clear a suspect.
+const RIVALS: usize = 32;
 /// A property that this many failing ISAs share is taken to be no coincidence.
 const ISAS_BEYOND_CHANCE: usize = 4;
 
@@ -19,7 +23,7 @@ pub(crate) enum Worth {
     Perhaps,
     /// It narrows one cause down: which feature, or which length.
     Detail,
-    /// It decides between this many pairs of causes.
+    /// It decides between causes. The number grows with the pairs that it decides.
     Causes(usize),
 }
 
@@ -57,23 +61,29 @@ fn suspects<'a>(split: &Split<'a>, candidates: &'a [Traits]) -> Vec<Suspect<'a>>
     found
 }
 
-fn worth(suspects: &[Suspect<'_>], cell: &Traits) -> Worth {
+/// What a cell would tell, where the explanation so far has the causes `named`.
+fn worth(suspects: &[Suspect<'_>], named: &[Cause], cell: &Traits) -> Worth {
     let speaks = |suspect: &&Suspect<'_>| suspect.isas.as_ref().is_none_or(|isas| isas.contains(&cell.isa()));
     let predicting = |outcome: Option<bool>| {
         let these = suspects.iter().filter(speaks).filter(|suspect| suspect.condition.holds(cell) == outcome);
         distinct(these.map(|suspect| suspect.condition.cause()))
     };
     let (failure, pass, unknown) = (predicting(Some(true)), predicting(Some(false)), predicting(None));
-    match failure.iter().flat_map(|a| pass.iter().filter(move |b| a != *b)).count() {
+    let are_rivals = |a: &Cause, b: &Cause| a != b && named.contains(a) && named.contains(b);
+    let pairs = failure.iter().flat_map(|a| pass.iter().map(move |b| (a, b)));
+    let decided: usize = pairs.map(|(a, b)| if are_rivals(a, b) { RIVALS } else { usize::from(a != b) }).sum();
+    let may_decide = unknown.iter().any(|a| failure.iter().chain(&pass).any(|b| are_rivals(a, b)));
+    match decided + if may_decide { RIVALS / 2 } else { 0 } {
         0 if !failure.is_empty() && !pass.is_empty() => Worth::Detail,
         0 if !unknown.is_empty() && suspects.iter().filter(speaks).count() > 1 => Worth::Perhaps,
         0 => Worth::Nothing,
-        pairs => Worth::Causes(pairs),
+        weight => Worth::Causes(weight),
     }
 }
 
 /// The worth of each of `candidates`, which are cells that the test has not run in.
 pub(crate) fn appraise(samples: &[Sample], candidates: &[Traits]) -> Vec<Worth> {
     let suspects = suspects(&Split::new(samples), candidates);
-    candidates.iter().map(|cell| worth(&suspects, cell)).collect()
+    let (named, _) = super::rule::explain(samples);
+    candidates.iter().map(|cell| worth(&suspects, &named, cell)).collect()
 }

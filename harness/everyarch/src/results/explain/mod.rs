@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::experiment::{Worth, appraise};
+pub(crate) use self::experiment::{MOST_FURTHER_CELLS, Worth, appraise};
 pub(crate) use self::traits::{Sample, Traits};
 use super::{CellResult, Outcome, Results};
 use crate::catalog::{Mode, cell_label};
