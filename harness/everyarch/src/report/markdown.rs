@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::findings::{Failure, UNSTABLE, columns, differences, errors, failures, name_cells, problems, trials};
-use super::one_line;
 use super::output::{excerpt, own_words};
 use super::terminal::{tally, totals, verdict_word};
+use super::{backslashed, one_line};
 use crate::results::{Results, TestResult, Verdict};
 
 /// GitHub drops a summary of over 1 MiB. This leaves room for the matrix.
@@ -13,15 +13,8 @@ const MOST_BYTES: usize = 700 << 10;
 
 /// `text` as it reads, within a line or a table's cell.
 pub(super) fn plain(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in one_line(text).trim().chars() {
-        // `:` would start an emoji or a link, `@` a mention and `$` a formula.
-        if "\\`*_[]<>&|~#!:@$".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
+    // `:` would start an emoji or a link, `@` a mention and `$` a formula.
+    backslashed(text, |c| "\\`*_[]<>&|~#!:@$".contains(c))
 }
 
 /// A name, as code where no dialect would misread that.

@@ -33,3 +33,17 @@ pub(crate) fn printable(text: &str) -> String {
 fn one_line(text: &str) -> String {
     escape(text, &[])
 }
+
+/// `text` on one line, with a backslash before each character that `is_markup`. An underscore within a word is none.
+fn backslashed(text: &str, is_markup: impl Fn(char) -> bool) -> String {
+    let chars: Vec<_> = one_line(text).trim().chars().collect();
+    let is_letter = |at: usize| chars.get(at).is_some_and(char::is_ascii_alphanumeric);
+    let mut escaped = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        if is_markup(c) && !(c == '_' && is_letter(at.wrapping_sub(1)) && is_letter(at + 1)) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

@@ -32,6 +32,17 @@ fn build_key(cell: &Cell<'_>) -> (String, bool) {
     (cell.target.name.clone(), cell.mode == Mode::Native)
 }
 
+/// What one more cell costs, roughly. Another target may need fetching as well as building, and a guest booting.
+fn cost(mode: Mode, built: bool) -> usize {
+    match (mode, built) {
+        (Mode::User | Mode::Native, true) => 1,
+        (Mode::Native, false) => 2,
+        (Mode::User, false) => 3,
+        (Mode::System, true) => 10,
+        (Mode::System, false) => 20,
+    }
+}
+
 /// The search for the cause of one test's failure.
 struct Inquiry<'r> {
     test: (&'r str, &'r str),
@@ -85,14 +96,13 @@ impl<'r> Inquiry<'r> {
         let promised: Vec<_> = open.iter().map(|(_, cell)| Traits::promised(cell, &samples)).collect();
         let scored = open.into_iter().zip(appraise(&samples, &promised)).filter_map(|((at, cell), worth)| {
             let gain = match worth {
-                Worth::Causes(weight) => 1000 * (1 + weight.isqrt()),
+                Worth::Causes(weight) => 10_000 * (1 + weight.isqrt()),
                 Worth::Detail if cell.mode != Mode::System => 100,
                 Worth::Perhaps if cell.mode != Mode::System && self.guesses < MOST_GUESSES => 12,
                 _ => return None,
             };
             let built = builds.contains_key(&build_key(cell)) || is_known(cell) && cell.mode != Mode::Native;
-            let cost = if built { 1 } else { 3 } * if cell.mode == Mode::System { 4 } else { 1 };
-            Some((gain / cost, worth, at))
+            Some((gain / cost(cell.mode, built), worth, at))
         });
         // Of equals, the first: a target's cpus are listed from the oldest.
         let (_, worth, at) = scored.rev().max_by_key(|(score, ..)| *score)?;

@@ -78,8 +78,11 @@ fn names_stay_text_and_a_broken_cell_is_no_yes() {
     let folder = Folder::with_run([mixed_run(), vec![broken("riscv64", "u54"), broken("armv7", "a15")]].concat());
     let (text, html) = read_markdown(&folder.ok("report --table run.json"));
     assert_eq!(html, "");
-    for row in ["Test|aarch64|armv7|riscv64|s390x|", &format!("{AWKWARD_SHOWN}|yes|?|yes in 1/2|no|"), "wide||?|?|n/a|"]
-    {
+    for row in [
+        "Test|aarch64|armv7|riscv64|s390x|",
+        &format!("{AWKWARD_SHOWN}|yes|unknown|yes in 1/2|no|"),
+        "wide||unknown|unknown|n/a|",
+    ] {
         assert!(text.lines().any(|line| line == row), "{row} is not in:\n{text}");
     }
 }

@@ -153,7 +153,10 @@ function factEntry(test, name, group) {
     if (value === undefined) continue;
     const columns = group.columns.filter((column) => factValue(test, name, column) === value);
     const labels = columns.map((column) => cells[column].label).join(", ");
-    entry.append(make("code", "", texts[value]), make("small", "", columns.length < group.columns.length ? labels : ""));
+    entry.append(
+      make("code", "", texts[value]),
+      make("small", "", columns.length < group.columns.length ? labels : ""),
+    );
   }
   return entry;
 }
@@ -383,7 +386,7 @@ function start() {
   }
   for (const [state, { word }] of Object.entries(STATES)) {
     const occurs = report.tests.some((test) => test.states.includes(state));
-    if (occurs) part("legend").append(make("span", "", square(state), word));
+    if (occurs) part("legend").append(make("span", "key", square(state), word));
   }
   for (const binary of binaries) part("binary").append(new Option(texts[binary], String(binary)));
   for (const target of new Set(cells.map((cell) => cell.target))) part("target").append(new Option(target, target));

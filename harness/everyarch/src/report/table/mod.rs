@@ -123,7 +123,7 @@ fn word(entry: Option<&Entry>, broken: &BTreeSet<String>) -> String {
     let all = outcomes().count() + unknown;
     let passes = outcomes().filter(|outcome| *outcome == Outcome::Pass).count();
     match (passes, outcomes().filter(|outcome| outcome.is_failure()).count()) {
-        (0, 0) if unknown > 0 => "?".into(),
+        (0, 0) if unknown > 0 => "unknown".into(),
         (0, 0) if all == 0 => String::new(),
         (0, 0) => "n/a".into(),
         (_, 0) if passes == all => "yes".into(),

@@ -3,12 +3,17 @@
 use std::fmt::Write;
 
 use super::Table;
-use crate::report::{markdown, one_line};
+use crate::report::{backslashed, markdown, one_line};
 
-const LEGEND: &str = "\
-Each entry sums up the cells of one target. \"yes\": the test passes in all of them. \"yes in 4/6\": it passes in four
-and is skipped or has no result in the rest. \"no\": it fails and never passes. \"no in 2/6\": it fails in two. \"n/a\": it is
-skipped in all. \"?\": the target did not run. An empty entry: the target has no such test.";
+const LEGEND: [[&str; 2]; 7] = [
+    ["yes", "passes in every cell of the target"],
+    ["yes in 4/6", "passes in four cells of six, and is skipped or has no result in the rest"],
+    ["no in 2/6", "fails in two cells of six, and passes in some others"],
+    ["no", "fails, and passes in no cell"],
+    ["n/a", "is skipped in every cell"],
+    ["unknown", "has no result, because cells did not run"],
+    ["(empty)", "does not exist on the target"],
+];
 
 /// A note names at most this many of the rows that it is about.
 const MOST_NAMES: usize = 6;
@@ -23,18 +28,10 @@ pub(crate) enum Format {
 
 impl Format {
     fn plain(self, text: &str) -> String {
-        if self == Format::Markdown {
-            return markdown::plain(text);
+        match self {
+            Format::Markdown => markdown::plain(text),
+            Format::Rst => backslashed(text, |c| c.is_ascii_punctuation() && !",;/()'\"".contains(c)),
         }
-        let text = one_line(text);
-        let mut escaped = String::new();
-        for c in text.trim().chars() {
-            if c.is_ascii_punctuation() && !",;/()'\"".contains(c) || c == '(' && escaped.is_empty() {
-                escaped.push('\\');
-            }
-            escaped.push(c);
-        }
-        escaped
     }
 
     fn code(self, name: &str) -> String {
@@ -78,7 +75,9 @@ impl Table<'_> {
     /// The whole page, which names the `command` that writes it.
     pub(crate) fn render(&self, format: Format, command: &str) -> String {
         let mut out = format.heading(1, "Support");
-        let _ = write!(out, "This page is generated from test results by\n{}.\n\n{LEGEND}\n\n", format.code(command));
+        let _ = write!(out, "This page is generated from test results by\n{}.\n\n", format.code(command));
+        let legend = LEGEND.iter().map(|row| row.map(String::from).to_vec());
+        out += &format.table(&["Entry".into(), "The test".into()], legend);
         for ((package, variant), section) in &self.sections {
             let against = variant.as_ref().map_or_else(String::new, |name| format!(" against {}", format.code(name)));
             out += &format.heading(2, &format!("{}{against}", format.code(package)));
