@@ -8,7 +8,7 @@ use crate::kernels::Usable;
 
 macro_rules! backends {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, $priority:literal;)*) => {
-        /// A set of kernels for one ISA extension. Every name exists on every target, so one mask suits a mixed cluster.
+        /// A set of kernels for one ISA extension. Every name exists on every target, so a mask suits any node.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Backend {

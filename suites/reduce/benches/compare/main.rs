@@ -23,6 +23,8 @@ const MIB: usize = 1 << 20;
 const SIZES: [usize; 11] = [64, 256, KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, MIB, 4 * MIB, 16 * MIB, 64 * MIB];
 const LARGEST: usize = SIZES[SIZES.len() - 1];
 const OPS: [Op; 5] = [Op::Sum, Op::Prod, Op::Max, Op::Min, Op::Bxor];
+/// Spreads each cell's rounds over time, so that one burst of other work cannot decide its median.
+const PASSES: usize = 7;
 const PAGE: usize = 4096;
 
 /// Something to compare with, and the least ratio of its time to ours that each size must reach.
@@ -38,10 +40,43 @@ const PEERS: &[Peer] = &[
     Peer { name: "Open MPI", target: |bytes| if bytes <= 256 { 2.0 } else { 0.95 } },
 ];
 
-struct Measurement {
-    nanoseconds: f64,
-    /// Each peer's time over ours.
-    ratios: Vec<f64>,
+/// The nanoseconds for one call in each round: first ours, then each peer's.
+#[derive(Default)]
+struct Measurement(Vec<Vec<f64>>);
+
+impl Measurement {
+    fn nanoseconds(&self) -> f64 {
+        median(self.0.iter().map(|round| round[0]).collect())
+    }
+
+    /// A peer's time over ours. Taking it round by round cancels whatever slows the whole machine.
+    fn ratio(&self, peer: usize) -> f64 {
+        median(self.0.iter().map(|round| round[1 + peer] / round[0]).collect())
+    }
+
+    /// Adds rounds in which the contenders take turns on the same memory. Each round moves to other pages, because
+    /// where a buffer lies can change a time by a fifth.
+    fn extend<T>(&mut self, contenders: &[Contender<'_, T>], input: &[T], inout: &mut [T], bytes: usize) {
+        let calls = (2 * MIB / (bytes + 256)).max(1);
+        for _ in 0..(128 * MIB / bytes).clamp(6, 30) {
+            let round = self.0.len();
+            let start = round * bytes.max(PAGE) % LARGEST;
+            let window = start / size_of::<T>()..(start + bytes) / size_of::<T>();
+            let (input, inout) = (&input[window.clone()], &mut inout[window]);
+            if bytes < LARGEST {
+                // Untimed, to bring the new pages into the caches.
+                contenders[round % contenders.len()](input, inout, 2);
+            }
+            let mut times = vec![0.0; contenders.len()];
+            for turn in 0..contenders.len() {
+                let index = (round + turn) % contenders.len();
+                let start = Instant::now();
+                contenders[index](input, inout, calls);
+                times[index] = start.elapsed().as_secs_f64() * 1e9 / calls as f64;
+            }
+            self.0.push(times);
+        }
+    }
 }
 
 struct Bench {
@@ -72,7 +107,8 @@ impl Bench {
             let skip = all.as_ptr().align_offset(PAGE) + self.offset / size_of::<T>();
             &mut all[skip..]
         });
-        for op in ops {
+        let mut rows: Vec<_> = ops.iter().map(|&op| (name(op), SIZES.map(|_| Measurement::default()))).collect();
+        for (index, &op) in (0..PASSES).flat_map(|_| ops.iter().enumerate()) {
             #[cfg(feature = "openmpi")]
             let mpi = openmpi::OpenMpi::lock();
             #[cfg(feature = "openmpi")]
@@ -86,9 +122,11 @@ impl Bench {
                     reduction.run(&mpi, input.as_ptr().cast(), inout.as_mut_ptr().cast(), input.len()).unwrap();
                 }),
             ];
-            let row = SIZES.map(|bytes| measure(&contenders, input, inout, bytes));
-            self.rows.push((name(op), row));
+            for (measurement, bytes) in rows[index].1.iter_mut().zip(SIZES) {
+                measurement.extend(&contenders, input, inout, bytes);
+            }
         }
+        self.rows.extend(rows);
     }
 
     fn table(&self, title: &str, cell: impl Fn(&Measurement) -> f64) {
@@ -100,11 +138,11 @@ impl Bench {
 
     /// Prints the ratios to one peer, and gives the number that miss their target.
     fn report(&self, index: usize, peer: &Peer) -> usize {
-        self.table(&format!("Time of {} over ours; above 1, we are faster", peer.name), |m| m.ratios[index]);
+        self.table(&format!("Time of {} over ours; above 1, we are faster", peer.name), |m| m.ratio(index));
         let mut misses = 0;
         for (name, row) in &self.rows {
             for (bytes, measurement) in SIZES.into_iter().zip(row) {
-                let (ratio, target) = (measurement.ratios[index], (peer.target)(bytes));
+                let (ratio, target) = (measurement.ratio(index), (peer.target)(bytes));
                 if ratio < target {
                     println!("missed: {name} at {} is {ratio:.2}, and the target is {target:.2}", size_name(bytes));
                     misses += 1;
@@ -113,32 +151,6 @@ impl Bench {
         }
         misses
     }
-}
-
-/// The contenders take turns in many short rounds on the same memory, and each ratio is the median over the rounds.
-/// A busy machine then slows all of them alike. Each round moves to other pages, because where a buffer lies can
-/// change a time by a fifth.
-fn measure<T>(contenders: &[Contender<'_, T>], input: &[T], inout: &mut [T], bytes: usize) -> Measurement {
-    let calls = (2 * MIB / (bytes + 256)).max(1);
-    let rounds = (512 * MIB / bytes).clamp(21, 201);
-    let mut times = vec![Vec::new(); contenders.len()];
-    for round in 0..rounds {
-        let start = round * bytes.max(PAGE) % LARGEST;
-        let window = start / size_of::<T>()..(start + bytes) / size_of::<T>();
-        let (input, inout) = (&input[window.clone()], &mut inout[window]);
-        if bytes < LARGEST {
-            // Untimed, to bring the new pages into the caches.
-            contenders[round % contenders.len()](input, inout, 2);
-        }
-        for turn in 0..contenders.len() {
-            let index = (round + turn) % contenders.len();
-            let start = Instant::now();
-            contenders[index](input, inout, calls);
-            times[index].push(start.elapsed().as_secs_f64() * 1e9 / calls as f64);
-        }
-    }
-    let ratio = |peer: &Vec<f64>| median(peer.iter().zip(&times[0]).map(|(peer, ours)| peer / ours).collect());
-    Measurement { nanoseconds: median(times[0].clone()), ratios: times[1..].iter().map(ratio).collect() }
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -188,7 +200,7 @@ fn main() -> ExitCode {
         return usage("no row matches the filters");
     }
     if nanoseconds {
-        bench.table("Our time for one call, in nanoseconds", |measurement| measurement.nanoseconds);
+        bench.table("Our time for one call, in nanoseconds", Measurement::nanoseconds);
     }
     let misses: usize = PEERS.iter().enumerate().map(|(index, peer)| bench.report(index, peer)).sum();
     if misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -1,7 +1,7 @@
 //! VSX on little-endian POWER8 and later (Power ISA 2.07, book I, chapters 6 and 7).
 //!
 //! `lxvd2x` takes any alignment. It swaps the two doublewords and `stxvd2x` swaps them back, which no lane notices.
-//! VMX registers 0 to 3 are VSX registers 32 to 35. Floats use VSX instructions, since the VMX ones may flush subnormals.
+//! VMX registers 0 to 3 are VSX registers 32 to 35. Floats use VSX instructions, as VMX ones may flush subnormals.
 //! `xvmaxsp` and its kin order the zeros but drop a quiet NaN. There is no 64-bit multiply before POWER10.
 
 use super::{Component, Width, assembly_loop, operations};

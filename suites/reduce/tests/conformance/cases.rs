@@ -51,7 +51,7 @@ pub(crate) fn check(subjects: &[Box<dyn Subject>]) -> Vec<String> {
 }
 
 impl Table {
-    /// Every pair of edge values, then a random mix up to at least `count` elements. Also gives how many are edge pairs.
+    /// Every pair of edge values, then a random mix up to at least `count` elements. Also counts the edge pairs.
     fn new(op: Op, datatype: Datatype, contract: Contract, count: usize) -> (Self, usize) {
         let (shape, size) = (Shape::of(datatype), datatype.size());
         let mut table = Self { a: Vec::new(), b: Vec::new(), expected: Vec::new() };

@@ -86,8 +86,8 @@ impl Faulty {
             let result = self.element(x[0], y[0], self.in_tail(at, out.len()));
             shape.write([result, x[1]], &mut out[at..]);
         }
-        // SAFETY: not as far as Rust is concerned, which is the fault. The byte is either in the suite's own mapping,
-        // where the write is kept to by stopping short of a page boundary, or in its guard page, which ends the process.
+        // SAFETY: these leave the slice, which is the fault under test, but never the suite's own mapping. The write
+        // does not cross into another page, and a read that reaches a guard page ends the process.
         unsafe {
             match self.fault {
                 Fault::WritesPastTheEnd if !out.as_ptr_range().end.addr().is_multiple_of(4096) => {
@@ -181,7 +181,7 @@ fn addressing_faults_are_caught() {
     assert_caught(Fault::WritesPastTheEnd, Op::Sum, Datatype::U32, "wrote outside");
 }
 
-/// A stray read changes no result, so only a guard page shows it. The test runs itself again to be the process that dies.
+/// A stray read changes no result, so only a guard page shows it. The test runs itself again to do the dying.
 #[test]
 fn stray_reads_hit_a_guard_page() {
     const CHILD: &str = "EVERYARCH_REDUCE_TEST_FAULT";

@@ -1,7 +1,7 @@
 //! AArch64 SVE, at any vector length (Arm ARM, C8.2).
 //!
 //! `FMAX` and `FMIN` already propagate NaN and order the zeros. Memory is accessed as bytes, which on a little-endian
-//! machine gives the same register for every lane size. A wider lane is governed by the predicate bit of its first byte,
+//! machine gives the same register for every lane size. A wider lane follows the predicate bit of its first byte,
 //! so one byte predicate serves the loads, the step and the store. Inactive bytes never fault.
 
 use std::arch::asm;

@@ -63,7 +63,8 @@ steps! { "avx512f,avx512bw,avx512dq":
         unsafe {
             std::arch::asm!(
                 "vpshufb {} {{{}}}, {}, {}",
-                inout(zmm_reg) products, in(kreg) 0xaaaa_aaaa_aaaa_aaaa_u64, in(zmm_reg) odd, in(zmm_reg) low_bytes_twice,
+                inout(zmm_reg) products, in(kreg) 0xaaaa_aaaa_aaaa_aaaa_u64,
+                in(zmm_reg) odd, in(zmm_reg) low_bytes_twice,
                 options(pure, nomem, nostack, preserves_flags),
             );
         }
@@ -80,8 +81,10 @@ steps! { "avx512f,avx512bw,avx512dq":
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq")]
 unsafe fn short<O: Operation, V>(a: *const u8, b: *const u8, out: *mut u8, bytes: usize, step: impl Fn(V, V) -> V) {
-    // SAFETY: all 512-bit vector types have one size and take any bits.
-    let step = |x: __m512i, y: __m512i| -> __m512i { unsafe { transmute_copy(&step(transmute_copy(&x), transmute_copy(&y))) } };
+    let step = |x: __m512i, y: __m512i| -> __m512i {
+        // SAFETY: all 512-bit vector types have one size and take any bits.
+        unsafe { transmute_copy(&step(transmute_copy(&x), transmute_copy(&y))) }
+    };
     if bytes >= size_of::<__m256i>() {
         let half_step = |x, y| _mm512_castsi512_si256(step(_mm512_zextsi256_si512(x), _mm512_zextsi256_si512(y)));
         // SAFETY: the caller keeps the contract of `Kernel`, and there is a whole half vector.
