@@ -1,6 +1,6 @@
 //! `cargo xtask oshcc` and `cargo xtask oshrun`: compile and run an OpenSHMEM program on a target.
 //!
-//! Both are built on the harness's public commands, `exec` and `run`, which this binary forwards.
+//! Both are built on the harness's public commands, `exec`, `matrix` and `run`, which this binary forwards.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 const OSHCC_USAGE: &str = "cargo xtask oshcc TARGET [--mode native] COMPILER-ARGUMENT...";
 const OSHRUN_USAGE: &str = "cargo xtask oshrun TARGET [-np N] [-x NAME[=VALUE]]... [--mode MODE] [--cpu CPU] \
-                            [--pages SIZE] [--share DIR]... PROGRAM [ARGUMENT]...";
+                            [--pages SIZE] [--image NAME] [--share DIR]... PROGRAM [ARGUMENT]...";
 const LAUNCHER: &str = "shmemrun";
 const ARCHIVE: &str = "libeveryarch_atomic.a";
 
@@ -18,7 +18,7 @@ pub(crate) fn oshcc(args: Vec<OsString>) -> ExitCode {
     finish(OSHCC_USAGE, compile(args))
 }
 
-/// Runs a program on several PEs in a cell, and exits as the job does.
+/// Runs a program on several PEs in each cell named, and exits as the first job that fails does.
 pub(crate) fn oshrun(args: Vec<OsString>) -> ExitCode {
     finish(OSHRUN_USAGE, launch(args))
 }
@@ -84,16 +84,10 @@ impl Toolchain {
 
     /// Runs a cargo command on the atomic crate, and returns where it wrote the file called `artifact`.
     fn build(&self, cargo: &[&str], artifact: &str) -> Result<PathBuf, Stop> {
-        let output = (self.exec()?.arg("cargo").args(cargo))
-            .args(["--release", "--quiet", "--message-format=json-render-diagnostics", "--manifest-path"])
-            .arg(crate_dir().join("Cargo.toml"))
-            .stdin(Stdio::null())
-            .stderr(Stdio::inherit())
-            .output()?;
-        if !output.status.success() {
-            return Err(Stop::Build(output.status));
-        }
-        find_artifact(&String::from_utf8_lossy(&output.stdout), artifact)
+        let mut command = self.exec()?;
+        command.arg("cargo").args(cargo).args(["--release", "--quiet", "--message-format=json-render-diagnostics"]);
+        let messages = output(command.arg("--manifest-path").arg(crate_dir().join("Cargo.toml")))?;
+        find_artifact(&messages, artifact)
             .ok_or_else(|| io::Error::other(format!("cargo did not say where it built {artifact}")).into())
     }
 }
@@ -130,7 +124,7 @@ fn compile(args: Vec<OsString>) -> Result<ExitStatus, Stop> {
 fn launch(args: Vec<OsString>) -> Result<ExitStatus, Stop> {
     let mut args = args.into_iter();
     let mut toolchain = Toolchain::new(args.next())?;
-    let mut command = harness("run", &toolchain.target)?;
+    let (mut cells, mut shares) = (Vec::new(), Vec::new());
 
     // A guest kernel's programs do not inherit this environment, so the launcher is told the library's settings.
     let mut for_launcher: Vec<OsString> = Vec::new();
@@ -150,12 +144,11 @@ fn launch(args: Vec<OsString>) -> Result<ExitStatus, Stop> {
                 for_launcher.extend(["-np".into(), value(name, inline, &mut args)?]);
             }
             ("-x", inline) => for_launcher.extend(["-x".into(), setting(value("-x", inline, &mut args)?)?]),
-            (name @ ("--mode" | "--cpu" | "--pages" | "--share"), inline) => {
+            ("--share", inline) => shares.push(value("--share", inline, &mut args)?),
+            (name @ ("--mode" | "--cpu" | "--pages" | "--image"), inline) => {
                 let value = value(name, inline, &mut args)?;
-                if name == "--mode" {
-                    toolchain.native = value == "native";
-                }
-                command.arg(name).arg(value);
+                toolchain.native |= name == "--mode" && value == "native";
+                cells.push([name.into(), value]);
             }
             _ if is_option(&arg) => return Err(Stop::Usage(format!("unknown option `{}`", arg.display()))),
             _ => break arg,
@@ -164,11 +157,54 @@ fn launch(args: Vec<OsString>) -> Result<ExitStatus, Stop> {
     let program = (Path::new(&program).canonicalize())
         .map_err(|error| Stop::Usage(format!("cannot find the program `{}`: {error}", program.display())))?;
 
+    shares.extend(program.parent().map(OsString::from));
+    for_launcher.extend(["--".into(), program.into()].into_iter().chain(args));
+
+    let cells = expand(&toolchain.target, cells)?;
     let launcher = toolchain.build(&["build", "--bin", LAUNCHER], LAUNCHER)?;
-    if let Some(folder) = program.parent() {
-        command.arg("--share").arg(folder);
+    let mut first_failure = None;
+    for cell in &cells {
+        if cells.len() > 1 {
+            eprintln!("{}", cell.as_flattened().join(OsStr::new(" ")).display());
+        }
+        let mut command = harness("run", &toolchain.target)?;
+        command.args(cell.as_flattened()).args(shares.iter().flat_map(|folder| ["--share".as_ref(), &**folder]));
+        let status = command.arg("--").arg(&launcher).args(&for_launcher).status()?;
+        first_failure = first_failure.or((!status.success()).then_some(status));
     }
-    Ok(command.arg("--").arg(launcher).args(for_launcher).arg("--").arg(program).args(args).status()?)
+    Ok(first_failure.unwrap_or_default())
+}
+
+/// Options that pick cells, each with its value.
+type CellOptions = Vec<[OsString; 2]>;
+
+/// The options of each single cell that `options` name, since `run` takes only one.
+fn expand(target: &OsStr, mut options: CellOptions) -> Result<Vec<CellOptions>, Stop> {
+    let times = |wanted: &OsStr| options.iter().filter(|[name, _]| name == wanted).count();
+    if options.iter().all(|[name, value]| value != "all" && times(name) == 1) {
+        return Ok(vec![options]);
+    }
+    if times("--cpu".as_ref()) == 0 {
+        options.push(["--cpu".into(), "default".into()]);
+    }
+    let lines = output(harness("matrix", target)?.args(options.as_flattened()))?;
+    Ok(lines.lines().map(options_of_cell).collect())
+}
+
+/// From a line of `matrix`: `TARGET native`, `TARGET user/CPU` or `TARGET system/IMAGE/CPU`.
+fn options_of_cell(line: &str) -> CellOptions {
+    let cell = line.split_once(' ').map_or(line, |(_, cell)| cell);
+    let names = if cell.starts_with("system/") { &["--mode", "--image", "--cpu"][..] } else { &["--mode", "--cpu"] };
+    names.iter().zip(cell.splitn(names.len(), '/')).map(|(name, value)| [name.into(), value.into()]).collect()
+}
+
+/// What a step that must succeed prints.
+fn output(command: &mut Command) -> Result<String, Stop> {
+    let output = command.stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Err(Stop::Build(output.status));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// Completes a bare `NAME` with its value in this environment.
@@ -229,6 +265,17 @@ fn find_artifact(messages: &str, name: &str) -> Option<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_kind_of_cell_becomes_options() {
+        for (line, options) in [
+            ("x86_64 native", "--mode native"),
+            ("riscv64 user/rv64,v=true", "--mode user --cpu rv64,v=true"),
+            ("aarch64 system/aarch64-16k/sve512", "--mode system --image aarch64-16k --cpu sve512"),
+        ] {
+            assert_eq!(options_of_cell(line).as_flattened().join(OsStr::new(" ")), options);
+        }
+    }
 
     #[test]
     fn an_artifact_is_found_by_its_path_and_not_by_its_target_name() {
