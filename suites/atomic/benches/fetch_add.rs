@@ -97,6 +97,8 @@ fn openmpi_job() {
         let my_pe = transmute::<Function, unsafe extern "C" fn() -> c_int>(function("shmem_my_pe"));
         let fetch_add = transmute::<Function, FetchAdd>(function("shmem_long_atomic_fetch_add"));
         let block = calloc(1, size_of::<c_long>());
+        // Without this, PE 1 has been seen to zero its block after PE 0 had begun to count there.
+        function("shmem_barrier_all")();
         if my_pe() == 0 {
             report(&[(PEER, &|| time_c(fetch_add, block))]);
         } else {

@@ -35,7 +35,7 @@ macro_rules! entry_points {
     };
     (@ $word:ty, $bits:literal, $name:literal, ($($operand:ident),*), |$place:ident| $operation:expr) => {
         const _: () = {
-            /// It makes no call, so it has hardly a register to save. The atomic instruction would wait for those stores.
+            /// With no call it has hardly a register to save, and the atomic instruction would wait for those stores.
             #[unsafe(export_name = concat!("everyarch_shmem_", $name, "_", $bits))]
             extern "C" fn entry(dest: *mut $word, $($operand: $word,)* pe: c_int, ctx: Handle, call: &Call) -> $word {
                 match quickly(dest, pe, ctx) {

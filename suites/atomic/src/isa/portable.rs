@@ -80,7 +80,8 @@ macro_rules! words {
             #[inline]
             unsafe fn compare_swap(at: *mut Self, expected: Self, new: Self) -> Self {
                 // SAFETY: as above.
-                let (Ok(old) | Err(old)) = unsafe { <$atomic>::from_ptr(at) }.compare_exchange(expected, new, AcqRel, Acquire);
+                let word = unsafe { <$atomic>::from_ptr(at) };
+                let (Ok(old) | Err(old)) = word.compare_exchange(expected, new, AcqRel, Acquire);
                 old
             }
         }

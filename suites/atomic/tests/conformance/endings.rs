@@ -111,7 +111,7 @@ fn nothing_outlives_a_killed_launcher() {
     let mut launcher = launcher(&["-np", "2"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut output = BufReader::new(launcher.stdout.take().unwrap());
     for pid in output.by_ref().lines().take(2) {
-        // Memory with no name is freed with its last user, so it is enough that the PEs have no other and that they end.
+        // Memory with no name is freed with its last user, so it is enough that the PEs have no other, and end.
         let maps = std::fs::read_to_string(format!("/proc/{}/maps", pid.unwrap())).unwrap();
         let shared: Vec<_> = maps.lines().filter(|line| line.contains(" rw-s ")).collect();
         assert!(shared.len() >= 3 && shared.iter().all(|line| line.contains("/memfd:everyarch-shmem")), "{maps}");

@@ -28,9 +28,10 @@ macro_rules! call {
         #[allow(clippy::useless_transmute, reason = "some functions do take and return nothing")]
         // SAFETY: each use spells the prototype that the specification gives, and runs in a PE of its own job.
         unsafe {
-            std::mem::transmute::<$crate::library::Function, unsafe extern "C" fn($(call!(@infer $argument)),*) $(-> $returned)?>(
-                function,
-            )($($argument),*)
+            std::mem::transmute::<
+                $crate::library::Function,
+                unsafe extern "C" fn($(call!(@infer $argument)),*) $(-> $returned)?,
+            >(function)($($argument),*)
         }
     }};
     (@infer $argument:expr) => { _ };
