@@ -122,7 +122,15 @@ pub(crate) fn create_owned(folder: &Path, owner: (u32, u32)) -> io::Result<()> {
     std::os::unix::fs::chown(folder, Some(owner.0), Some(owner.1))
 }
 
+/// Brings up the CPUs that the image left off until after the restore.
+fn start_cpus() -> io::Result<()> {
+    let switches = fs::read_dir("/sys/devices/system/cpu")?.flatten().map(|cpu| cpu.path().join("online"));
+    let mut off = switches.filter(|switch| fs::read_to_string(switch).is_ok_and(|state| state.trim() == "0"));
+    off.try_for_each(|switch| fs::write(switch, "1"))
+}
+
 fn set_up(setup: &Setup) -> io::Result<()> {
+    start_cpus()?;
     // The kernel wakes the alarms of every CPU but the one that sets the time, so two take turns.
     let time = setup.unix_nanoseconds;
     let set_on = move |cpu| sys::pin_to(cpu).and_then(|()| sys::set_time(time));

@@ -18,6 +18,10 @@ impl Source {
         Ok(Source { path: path.to_owned(), text })
     }
 
+    pub(crate) fn is_bundled(&self) -> bool {
+        self.path.is_relative()
+    }
+
     /// The file's name without its ending, which is the name of what it describes.
     pub(crate) fn name(&self) -> Result<String> {
         let name = self.path.file_stem().unwrap_or_default().to_lowercase();

@@ -51,6 +51,9 @@ pub(crate) struct Boot {
     pub(crate) memory_mib: u32,
     #[serde(default = "default_smp")]
     pub(crate) smp: u32,
+    /// Whether all CPUs but the first are started only after each restore.
+    #[serde(default)]
+    pub(crate) start_cpus_late: bool,
     #[serde(default = "default_boot_timeout")]
     pub(crate) boot_timeout: u64,
     #[serde(default)]
@@ -99,7 +102,8 @@ impl Image {
         let missing = |key: &str| source.error(None, &format!("missing key `{key}`"));
         let target = file.target.or_else(|| Some(base?.target.clone())).ok_or_else(|| missing("target"))?;
         let target = catalog.target(&target).map_err(|error| source.error_about(&target, &error.to_string()))?;
-        let image = Image {
+        let own_cpus = file.cpus.is_some() && !source.is_bundled();
+        let mut image = Image {
             target: target.name.clone(),
             pages: file.pages.or_else(|| Some(base?.pages)).ok_or_else(|| missing("pages"))?,
             default: file.default.unwrap_or_else(|| base.is_some_and(|base| base.default && base.name == name)),
@@ -111,10 +115,12 @@ impl Image {
         if image.qemu.smp < 2 {
             return Err(source.error(source.text.find("smp"), "a guest needs at least 2 CPUs"));
         }
-        match image.cpus.iter().find(|cpu| target.cpu(cpu).is_none() && source.text.contains(&format!("\"{cpu}\""))) {
-            Some(cpu) => Err(source.error_about(cpu, &format!("{} has no cpu named `{cpu}`", target.name))),
-            None => Ok(image),
+        if let Some(cpu) = image.cpus.iter().find(|cpu| own_cpus && target.cpu(cpu).is_none()) {
+            return Err(source.error_about(cpu, &format!("{} has no cpu named `{cpu}`", target.name)));
         }
+        // A project may have given the target other cpus than a bundled list knows.
+        image.cpus.retain(|cpu| target.cpu(cpu).is_some());
+        Ok(image)
     }
 
     pub(crate) fn lists(&self, cpu: &str) -> bool {

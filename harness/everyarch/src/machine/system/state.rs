@@ -66,7 +66,8 @@ impl<'a> Template<'a> {
         option("-m", &boot.memory_mib.to_string());
         option("-kernel", kernel.file.as_str());
         option("-initrd", initramfs.as_str());
-        option("-append", &format!("console={} {KERNEL_OPTIONS} {}", boot.console, image.kernel.append));
+        let late = if boot.start_cpus_late { " maxcpus=1" } else { "" };
+        option("-append", &format!("console={} {KERNEL_OPTIONS}{late} {}", boot.console, image.kernel.append));
         option("-device", &format!("virtio-serial-{},max_ports=2", boot.bus));
         option("-device", "virtserialport,chardev=port,name=everyarch");
         for slot in 0..shares.len() {
