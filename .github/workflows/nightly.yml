@@ -62,3 +62,20 @@ jobs:
         with:
           name: report
           path: report
+
+  extras:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache-name: extras
+      - run: |
+          sudo apt-get update
+          sudo apt-get install --yes podman mmdebstrap debian-archive-keyring
+          cargo install --locked --version 0.2.5 cross
+      - run: cargo test -p everyarch --test cross --test install
+      - run: cargo xtask test-arch all --against openmpi
+      - run: cargo xtask test-arch all --against ucx
+      - run: cargo xtask test-arch all --against ucx-reloc

@@ -1,6 +1,6 @@
 //! What the harness costs on riscv64 with a warm cache, beside its peers in the same run.
 //!
-//! `cargo bench -p everyarch --bench runner [user] [scale] [system] [restores]`
+//! `cargo bench -p everyarch --bench runner [user] [scale] [system] [restores] [cross]`; all but the last by default.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -50,6 +50,10 @@ impl Project {
         String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
 
+    fn rust_sysroot(&self) -> PathBuf {
+        Path::new(&self.variable("RUSTC")).ancestors().nth(2).unwrap().join("rust")
+    }
+
     /// cargo with the same compiler, standard library and QEMU as ours, and nothing else of the harness.
     fn bare_cargo(&self, words: &str) -> Command {
         let cell: serde_json::Value = serde_json::from_str(&self.variable("EVERYARCH_ATTACH")).unwrap();
@@ -57,8 +61,7 @@ impl Project {
         let runner: serde_json::Value =
             [&qemu["program"]].into_iter().chain(qemu["args"].as_array().unwrap()).cloned().collect();
         let linker = self.variable("CC");
-        let sysroot = Path::new(&linker).ancestors().nth(2).unwrap().join("rust");
-        let flags = serde_json::json!(["--sysroot", sysroot]);
+        let flags = serde_json::json!(["--sysroot", self.rust_sysroot()]);
         let config = format!(
             "[target.{TRIPLE}]\nlinker = {linker:?}\nrunner = {runner}\nrustflags = {flags}\nrustdocflags = {flags}\n"
         );
@@ -94,6 +97,32 @@ fn user_mode() {
     println!("500 tests: everyarch {ours:.3} s, cargo test {bare:.3} s, nextest {nextest:.1} s");
     println!("  {:.2} times cargo test's time (aim: at most 1.25)", ours / bare);
     println!("  {:.0} times faster than nextest (aim: at least 20)", nextest / ours);
+}
+
+/// Needs cross, Podman and the image of `images/cross/build`.
+fn cross() {
+    let project = Project::new(500);
+    project.write("Cross.toml", &format!("[target.{TRIPLE}]\nimage = \"localhost/everyarch-cross:riscv64\"\n"));
+    let toolchain = String::from_utf8(project.command("rustc", "--print sysroot").output().unwrap().stdout).unwrap();
+    // Left alone, cross 0.2.5 has rustup replace the toolchain.
+    let name = toolchain.trim_end().rsplit('/').next().unwrap();
+    project.write(
+        "guard/rustup",
+        &format!("#!/bin/sh\ncase \"$*\" in *'toolchain list') echo {name};; *) exit 1;; esac\n"),
+    );
+    let guard = project.0.path().join("guard");
+    std::fs::set_permissions(guard.join("rustup"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let std = project.rust_sysroot().join("lib/rustlib").join(TRIPLE).canonicalize().unwrap();
+
+    let mut cross = project.command("cross", &format!("test --lib --target {TRIPLE}"));
+    cross
+        .env("PATH", format!("{}:{}", guard.display(), std::env::var("PATH").unwrap()))
+        .env("CROSS_CUSTOM_TOOLCHAIN", "1");
+    let mount = format!("-v {}:/std/lib/rustlib/{TRIPLE}:ro -e RUSTFLAGS=--sysroot=/std", std.display());
+    cross.env("CROSS_CONTAINER_OPTS", mount).env("CROSS_CONTAINER_ENGINE", "podman");
+    let [ours, cross] = medians([project.everyarch("test riscv64 --lib"), cross], ROUNDS);
+    println!("500 tests, without the doctest pass that cross lacks: everyarch {ours:.3} s, cross test {cross:.3} s");
+    println!("  {:.1} times faster (aim: at least 1.5)", cross / ours);
 }
 
 /// The most memory that the harness itself held during a run, in KiB.
@@ -167,11 +196,9 @@ fn restores() {
 }
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 4] =
-        [("user", user_mode), ("scale", scale), ("system", system_mode), ("restores", restores)];
-    parts
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .for_each(|(_, part)| part());
+    let parts: [(&str, fn()); 5] =
+        [("user", user_mode), ("scale", scale), ("system", system_mode), ("restores", restores), ("cross", cross)];
+    let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted = |name: &str| if named.is_empty() { name != "cross" } else { named.iter().any(|word| word == name) };
+    parts.iter().filter(|(name, _)| wanted(name)).for_each(|(_, part)| part());
 }

@@ -2,18 +2,21 @@
 
 mod cargo;
 mod cmake;
+mod cross;
 mod doctest;
 pub(crate) mod elf;
 mod environment;
+mod options;
 mod record;
 mod workspace;
 
 use camino::Utf8PathBuf;
 
-pub(crate) use self::cargo::{CargoOptions, build as build_cargo};
+pub(crate) use self::cargo::build as build_cargo;
 pub(crate) use self::cmake::{CmakeOptions, build as build_cmake, prebuilt_gtest};
 pub(crate) use self::doctest::{failure_section, keep_main, rustdoc_main};
 pub(crate) use self::environment::Environment;
+pub(crate) use self::options::{Builder, CargoOptions};
 pub(crate) use self::record::record_main;
 pub(crate) use self::workspace::Workspace;
 use crate::catalog::PackageSettings;

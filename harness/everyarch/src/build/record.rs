@@ -35,7 +35,11 @@ pub(super) fn read_all<T: DeserializeOwned>(folder: &Utf8Path, ending: &str) -> 
 
 /// How this process was started, as a test should be.
 pub(super) fn own_launch(program: &Path) -> Launch {
-    let mut launch = Launch::here(std::path::absolute(program).unwrap_or_else(|_| program.into()), []);
+    without_plumbing(Launch::here(std::path::absolute(program).unwrap_or_else(|_| program.into()), []))
+}
+
+/// Drops the variables that were only there to have the launch recorded.
+pub(super) fn without_plumbing(mut launch: Launch) -> Launch {
     launch.unset(|name| {
         name.starts_with("EVERYARCH_BUILD_") || name == "RUSTDOC" || crate::machine::attach::is_plumbing(name)
     });

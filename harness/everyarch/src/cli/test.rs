@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::exit::Ending;
 use super::options::CellOptions;
 use super::outputs::Outputs;
-use crate::build::{CargoOptions, CmakeOptions, Workspace};
+use crate::build::{Builder, CargoOptions, CmakeOptions, Workspace};
 use crate::catalog::{Cell, Seconds};
 use crate::error::{Error, Kind, Result};
 use crate::framework::Filter;
@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<Utf8PathBuf>,
     /// Test the CMake project in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["manifest_path", "gtest"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["manifest_path", "gtest", "builder"])]
     cmake: Option<Utf8PathBuf>,
     /// Set a variable of CMake's
     #[arg(short = 'D', value_name = "NAME=VALUE", requires = "cmake")]
@@ -44,7 +44,7 @@ pub(super) struct Args {
     #[arg(long)]
     accept: bool,
     /// Let nextest run the tests, under the project's own profile, filters and retries
-    #[arg(long, conflicts_with_all = ["cmake", "gtest", "gdb"])]
+    #[arg(long, conflicts_with_all = ["cmake", "gtest", "gdb", "builder"])]
     nextest: bool,
     /// The profile of nextest's to use
     #[arg(long, value_name = "NAME", requires = "nextest")]
@@ -203,6 +203,7 @@ impl Args {
         let mut repeated = [self.cells.words(), self.cargo.manner_words()].concat();
         repeated
             .extend(self.manifest_path.iter().filter(|_| !through_xtask).map(|path| format!("--manifest-path={path}")));
+        repeated.extend((self.cargo.builder == Builder::Cross).then(|| "--builder=cross".to_owned()));
         repeated.extend(self.cmake.iter().map(|folder| format!("--cmake={folder}")));
         repeated.extend(self.define.iter().map(|definition| format!("-D{definition}")));
         repeated.extend(self.cargo.target_dir.iter().map(|folder| format!("--target-dir={folder}")));

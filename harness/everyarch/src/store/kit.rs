@@ -56,6 +56,8 @@ pub(crate) struct Kit {
     bin: Utf8PathBuf,
     /// A Rust sysroot with the standard library of the host and of the target.
     pub(crate) rust_sysroot: Utf8PathBuf,
+    /// The sysroot of the target's standard library, if it is not the toolchain's own.
+    pub(crate) built_std: Option<Utf8PathBuf>,
     /// Where a program that links Rust's standard library dynamically finds it.
     pub(crate) std_libraries: Utf8PathBuf,
     pub(crate) agent: Utf8PathBuf,
@@ -152,6 +154,7 @@ impl Store {
         Ok(Kit {
             bin: entry.join("bin"),
             rust_sysroot: entry.join("rust"),
+            built_std: Some(std.clone()).filter(|std| *std != rustc.sysroot),
             std_libraries: if std == rustc.sysroot { std } else { entry.join("rust") }
                 .join(format!("lib/rustlib/{}/lib", target.triple)),
             agent,

@@ -28,7 +28,7 @@ pub(crate) use self::kit::{HOST_MARK_OFFSET, Kit, Libraries};
 pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
 pub(crate) use self::rust::Rustc;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Kind, Result};
 use crate::util::process::TICK;
 use crate::util::role::{self, Role};
 use crate::util::{console, digest, files, interrupt, janitor, lock};
@@ -151,6 +151,7 @@ impl Store {
             files::create_dir(&staging.dir)?;
             let made =
                 make(&staging).and_then(|()| fs::rename(&staging.dir, &staging.place).at("create", &staging.place));
+            let made = made.map_err(|error| self.with_disk_advice(error));
             if made.is_err() {
                 let _ = fs::remove_dir_all(&staging.dir);
             }
@@ -158,6 +159,17 @@ impl Store {
             return made.map(|()| staging.place);
         }
         Ok(place)
+    }
+
+    /// Tools have many ways to report a full disk, and few of them say so.
+    fn with_disk_advice(&self, error: Error) -> Error {
+        const LITTLE: u64 = 128 << 20;
+        let full = rustix::fs::statvfs(self.root.as_str()).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < LITTLE);
+        if full && error.kind == Kind::Unavailable && !self.offline {
+            return error
+                .help("the cache's disk is full, or nearly; make room, or move the cache with EVERYARCH_CACHE");
+        }
+        error
     }
 
     /// Throws away an entry that proved to be damaged.

@@ -32,12 +32,16 @@ pub(crate) fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Resul
 
 /// Writes an executable shell script.
 pub(crate) fn write_script(path: impl AsRef<Path>, body: &str) -> Result<()> {
-    write_with_mode(path.as_ref(), format!("#!/bin/sh\n{body}\n").as_bytes(), 0o777)
+    write_script_for("/bin/sh", path, body)
 }
 
 /// Like [`write_script`], for one that must pass on variables such as `CARGO_BIN_EXE_my-tool`, which dash drops.
 pub(crate) fn write_bash_script(path: impl AsRef<Path>, body: &str) -> Result<()> {
     let shell = which("bash").map_or_else(|| "/bin/sh".to_owned(), |bash| format!("{bash} -p"));
+    write_script_for(&shell, path, body)
+}
+
+pub(crate) fn write_script_for(shell: &str, path: impl AsRef<Path>, body: &str) -> Result<()> {
     write_with_mode(path.as_ref(), format!("#!{shell}\n{body}\n").as_bytes(), 0o777)
 }
 

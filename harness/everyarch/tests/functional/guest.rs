@@ -61,7 +61,10 @@ fn every_cpus_timer_runs_after_a_restore() {
             for mask in ["1", "2"] { assert!(std::process::Command::new("taskset").args([mask, "sleep", "0.1"]).status().unwrap().success()) }
         }"#,
     );
-    project.run("test riscv64 --mode system --cpu sifive-u54 --cpu rva23").exits(0).outcomes(&[("sleeps", "pass")]);
+    project
+        .run("test riscv64 ppc64le --mode system --cpu sifive-u54 --cpu rva23 --cpu power9")
+        .exits(0)
+        .outcomes(&[("sleeps", "pass")]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn running_out_of_memory() {
     let project = around("loop { for page in vec![0u8; 1 << 26].leak().chunks_mut(4096) { page[0] = 1 } }");
     let console =
         assert_lost(&project.run("test riscv64 --mode system --isolate --timeout 300"), "crash", "ran out of memory");
-    assert!(console.contains("invoked oom-killer"));
+    assert!(console.contains("Kernel panic - not syncing: Out of memory"));
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_full_disk_is_named_and_leaves_nothing_half_made() {
     );
     let mut command = project.program("unshare");
     command.args(["-Urm", "sh", "-c", &script, BINARY]).env("EVERYARCH_CACHE", project.root.join("cache"));
-    project.run_command(&mut command).exits(0).says("first: 4").says("No space left on device").says("Ready");
+    project.run_command(&mut command).exits(0).says("first: 4").says("the cache's disk is full").says("Ready");
 }
 
 #[test]
