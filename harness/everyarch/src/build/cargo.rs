@@ -31,7 +31,7 @@ pub(crate) fn build(environment: &Environment<'_>, workspace: &Workspace, option
     files::create_dir(records.join("programs"))?;
 
     let mut command = match options.builder {
-        Builder::Cargo => cargo(environment, &folder, &records)?,
+        Builder::Cargo => cargo(environment, workspace, &folder, &records)?,
         Builder::Cross => cross::command(environment, workspace, options, &folder, &records)?,
     };
     command.args(["test", "--no-fail-fast", "--quiet", "--message-format=json-render-diagnostics"]);
@@ -40,6 +40,7 @@ pub(crate) fn build(environment: &Environment<'_>, workspace: &Workspace, option
     // Otherwise insta would run cargo from inside the test.
     let insta_root = std::env::var_os("INSTA_WORKSPACE_ROOT").unwrap_or_else(|| workspace.root().into());
     command.env("INSTA_WORKSPACE_ROOT", insta_root);
+    console::status("Building", format_args!("the tests for {}", target.name));
     let bar = console::bar("Building", format!("the tests for {}", target.name), Meter::Time);
     let output = process::capture(&mut command, || {})?;
     drop(bar);
@@ -78,11 +79,19 @@ pub(crate) fn build(environment: &Environment<'_>, workspace: &Workspace, option
 }
 
 /// Cargo, with our helpers as its runner and its rustdoc.
-fn cargo(environment: &Environment<'_>, folder: &Utf8Path, records: &Utf8Path) -> Result<Command> {
+fn cargo(
+    environment: &Environment<'_>,
+    workspace: &Workspace,
+    folder: &Utf8Path,
+    records: &Utf8Path,
+) -> Result<Command> {
     let mut command = Command::new(environment.rustc.program("cargo"));
     command.envs(environment.for_cargo(folder, Role::Record)?).env("CARGO_TARGET_DIR", folder);
     command.env("RUSTDOC", environment.roles()?.join(Role::Rustdoc.name()));
     command.env(doctest::RUSTDOC, environment.kit.script("rustdoc")).env(record::FOLDER, records);
+    if std::env::var_os("CMAKE").is_none() && files::which("cmake").is_none() && workspace.uses_crate("cmake") {
+        command.env("CMAKE", super::cmake::program(environment.store)?);
+    }
     Ok(command)
 }
 

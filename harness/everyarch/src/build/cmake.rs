@@ -44,6 +44,11 @@ struct Property {
     value: Value,
 }
 
+/// The host's CMake, or else Debian's.
+pub(super) fn program(store: &crate::store::Store) -> Result<Utf8PathBuf> {
+    store.host_program("cmake", &["cmake", "cmake-data"])
+}
+
 /// `attach` lets a command run programs of the target, which `gtest_discover_tests` does while building.
 pub(crate) fn build(
     environment: &Environment<'_>,
@@ -51,7 +56,7 @@ pub(crate) fn build(
     attach: &dyn Fn(&mut Command),
 ) -> Result<Build> {
     let (store, target, source) = (environment.store, environment.target, &options.source);
-    let cmake = store.host_program("cmake", &["cmake", "cmake-data"])?;
+    let cmake = program(store)?;
     let base = environment.build_folder(&options.within);
     let toolchain = environment.cmake_toolchain(&base)?;
     let build_type = if options.release { "Release" } else { "Debug" };

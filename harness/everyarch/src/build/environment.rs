@@ -83,6 +83,8 @@ impl Environment<'_> {
         set("RUSTC", &kit.script("rustc"));
         set("RUSTDOC", &kit.script("rustdoc"));
         set("RUSTUP_AUTO_INSTALL", &0);
+        // We go past rustup's proxy, which would have kept build scripts and tests on this toolchain.
+        self.rustc.rustup_name().iter().for_each(|name| drop(set("RUSTUP_TOOLCHAIN", name)));
         if !kit.is_host {
             set(&format!("CARGO_TARGET_{}_LINKER", self.target.env_triple()), &kit.script("gcc"));
         }

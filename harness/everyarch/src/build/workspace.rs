@@ -53,6 +53,13 @@ impl Workspace {
         paths.chain([self.root().to_owned()]).collect()
     }
 
+    /// Whether a member or the lock file names the crate.
+    pub(super) fn uses_crate(&self, name: &str) -> bool {
+        let locked = std::fs::read_to_string(self.root().join("Cargo.lock")).unwrap_or_default();
+        let mut named = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
+        named.any(|dependency| dependency.name == name) || locked.contains(&format!("name = \"{name}\""))
+    }
+
     pub(super) fn member_at(&self, manifest: &Utf8Path) -> Option<&cargo_metadata::Package> {
         self.metadata.packages.iter().find(|package| package.manifest_path == manifest)
     }

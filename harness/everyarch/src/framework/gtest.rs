@@ -100,10 +100,9 @@ impl Framework for Gtest<'_> {
     }
 
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
-        let named = !batch.whole || self.patterns.is_some() || self.filter.ignored;
         let launch = (self.launch().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
             .with_args(self.filter.ignored_flag().map(|_| "--gtest_also_run_disabled_tests"))
-            .with_args(named.then(|| format!("--gtest_filter={}", batch.tests.join(":"))));
+            .with_args([format!("--gtest_filter={}", batch.tests.join(":"))]);
         let tests = batch.tests.iter().copied().collect();
         (
             launch,

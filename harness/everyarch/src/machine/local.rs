@@ -129,15 +129,9 @@ pub(crate) fn in_foreground(command: &mut Command) -> Result<Exit> {
     let mut running = Running::adopt(child);
     while !running.has_ended() {
         poll_briefly(running.end_event().as_mut_slice());
-        signal_to_pass_on().into_iter().for_each(|signal| running.signal(signal));
+        interrupt::take().and_then(Signal::from_named_raw).into_iter().for_each(|signal| running.signal(signal));
     }
     running.finish().map(Exit::from).at("wait for", command.get_program())
-}
-
-/// A terminal sends its Ctrl-C to a child in our process group too, and nextest takes a second one as an order to kill.
-fn signal_to_pass_on() -> Option<Signal> {
-    let in_front = || rustix::termios::tcgetpgrp(std::io::stderr()) == Ok(rustix::process::getpgrp());
-    interrupt::take().and_then(Signal::from_named_raw).filter(|signal| *signal != Signal::INT || !in_front())
 }
 
 impl From<std::process::ExitStatus> for Exit {

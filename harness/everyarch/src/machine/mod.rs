@@ -206,7 +206,8 @@ pub(crate) fn ask(machine: &dyn Machine, launch: Launch, limit: Duration) -> Res
     const MOST: usize = 64 << 20;
     struct Collector {
         answer: Answer,
-        started: Instant,
+        /// None until the job runs, since booting a guest is no part of its time.
+        started: Option<Instant>,
         limit: Duration,
     }
     impl Watcher for Collector {
@@ -216,13 +217,14 @@ pub(crate) fn ask(machine: &dyn Machine, launch: Launch, limit: Duration) -> Res
         }
         fn poll(&mut self) -> Result<Option<Signal>> {
             interrupt::check()?;
-            let now_late = self.started.elapsed() > self.limit && !self.answer.timed_out;
+            let now_late =
+                self.started.get_or_insert_with(Instant::now).elapsed() > self.limit && !self.answer.timed_out;
             self.answer.timed_out |= now_late;
             Ok(now_late.then_some(Signal::KILL))
         }
     }
     let answer = Answer { exit: Exit::Code(0), timed_out: false, stdout: Vec::new(), stderr: Vec::new() };
-    let mut collector = Collector { answer, started: Instant::now(), limit };
+    let mut collector = Collector { answer, started: None, limit };
     let exit = machine.run(&Job { launch, side_files: Vec::new(), streams: Streams::Captured }, &mut collector)?;
     Ok(Answer { exit, ..collector.answer })
 }

@@ -154,9 +154,13 @@ impl Rustc {
             .map_err(|cause| Error::unavailable(format!("cannot build {what}")).output(format!("{cause:#}")))
     }
 
+    /// What rustup calls the toolchain, if it is one of rustup's.
+    pub(crate) fn rustup_name(&self) -> Option<&str> {
+        self.sysroot.file_name().filter(|_| self.sysroot.parent().and_then(Utf8Path::file_name) == Some("toolchains"))
+    }
+
     fn rustup_arguments<'a>(&'a self, target: &'a Target) -> Vec<&'a str> {
-        let managed = self.sysroot.parent().and_then(Utf8Path::file_name) == Some("toolchains");
-        let toolchain = self.sysroot.file_name().filter(|_| managed).into_iter().flat_map(|name| ["--toolchain", name]);
+        let toolchain = self.rustup_name().into_iter().flat_map(|name| ["--toolchain", name]);
         ["target", "add"].into_iter().chain(toolchain).chain([&*target.triple]).collect()
     }
 

@@ -11,7 +11,11 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// From now on the signals are noted and do not end the process.
 pub(crate) fn catch() {
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    // Under nohup, a hang-up must stay ignored.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let hang_up = (ignored.unwrap_or(0) & 1 << (SIGHUP - 1) == 0).then_some(SIGHUP);
+    for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up) {
         signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize).expect("these can be caught");
     }
 }

@@ -49,6 +49,9 @@ impl Running {
     pub(crate) fn signal(&self, signal: Signal) {
         match &self.group {
             Some(group) => group.signal(signal),
+            // A terminal has sent its Ctrl-C to the child too, and a second one often means "kill at once".
+            None if signal == Signal::INT
+                && rustix::termios::tcgetpgrp(std::io::stderr()) == Ok(rustix::process::getpgrp()) => {}
             None => drop(rustix::process::kill_process(Pid::from_child(&self.child), signal)),
         }
     }

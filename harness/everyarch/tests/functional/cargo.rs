@@ -154,6 +154,46 @@ fn debian_packages_reach_the_linker_and_the_loader() {
 }
 
 #[test]
+fn build_scripts_can_use_cmake_and_pkg_config() {
+    let project = Project::with_lib(
+        r#"#[link(name = "sum", kind = "static")] unsafe extern "C" { safe fn sum() -> u64; }
+        #[test] fn links() { assert_eq!(sum(), 0xcbf43926) }"#,
+    );
+    let script = r#"fn main() {
+        println!("cargo::rustc-link-search={}/lib", cmake::build("c").display());
+        assert!(pkg_config::probe_library("zlib").unwrap().link_paths.iter().all(|path| !path.starts_with("/usr")));
+    }"#;
+    let lists = "cmake_minimum_required(VERSION 3.22)\nproject(sum C)\nfind_package(ZLIB REQUIRED)\n\
+        add_library(sum STATIC sum.c)\ninstall(TARGETS sum DESTINATION lib)";
+    project
+        .write(
+            "Cargo.toml",
+            &(project.read("Cargo.toml") + "[build-dependencies]\ncmake = \"0.1\"\npkg-config = \"0.3\"\n"),
+        )
+        .write("everyarch.toml", "debian-packages = \"zlib1g-dev\"")
+        .write("build.rs", script)
+        .write("c/CMakeLists.txt", lists)
+        .write(
+            "c/sum.c",
+            "#include <zlib.h>\nunsigned long sum(void) { return crc32(0, (const Bytef *)\"123456789\", 9); }",
+        );
+    project.run("test riscv64").exits(0).outcomes(&[("links", "pass")]);
+}
+
+#[test]
+fn a_pinned_toolchain_that_is_missing_is_never_downloaded() {
+    let project = Project::with_lib("#[test] fn works() {}");
+    project.write("rust-toolchain.toml", "[toolchain]\nchannel = \"1.0.0\"\n");
+    project.write_script(
+        "bin/rustc",
+        "echo \"toolchain 1.0.0 is not installed; auto-install: $RUSTUP_AUTO_INSTALL\" >&2; exit 1",
+    );
+    let mut command = project.command("test riscv64");
+    command.env("RUSTC", project.root.join("bin/rustc")).env("RUSTUP_AUTO_INSTALL", "1");
+    project.run_command(&mut command).exits(4).says("is not installed; auto-install: 0");
+}
+
+#[test]
 fn a_build_failure_on_one_target_does_not_stop_the_others() {
     let project =
         Project::with_lib("#[cfg(target_endian = \"big\")] compile_error!(\"not here\"); #[test] fn works() {}");
