@@ -9,7 +9,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Less than the package's time-out, so that the case is the one to say that it hung. The event cases are all short.
-const PATIENCE_SECONDS: u32 = if cfg!(feature = "ucx") { 20 } else { 280 };
+const PATIENCE_SECONDS: u32 = if cfg!(feature = "ucx") { 20 } else { 580 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -68,6 +68,16 @@ pub(crate) fn apart(case: impl Fn()) {
     print!("{text}");
     assert!(ending != Ending::Signal(libc::SIGALRM), "the case hung");
     assert!(ending == Ending::Passed, "the case ended with {ending:?}");
+}
+
+/// Keeps this thread, and the children that it forks, on one CPU. A change of code interrupts every CPU that the
+/// process has run on, and an emulated CPU on a busy host may take milliseconds to answer.
+pub(crate) fn stay_on_one_cpu() {
+    unsafe {
+        let mut one = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
+        assert_eq!(libc::sched_setaffinity(0, size_of::<libc::cpu_set_t>(), &one), 0);
+    }
 }
 
 /// Adds a line to the test's output from a child, whose `println!` is captured into memory that nobody reads.

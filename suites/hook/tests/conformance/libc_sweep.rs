@@ -9,12 +9,13 @@ use everyarch_arch::page_size;
 use everyarch_hook::{Error, exported_functions, find_function};
 use everyarch_support::fact;
 
-use crate::child::{apart, say};
+use crate::child::{apart, say, stay_on_one_cpu};
 use crate::fixture::*;
 
 #[test]
 fn every_exported_function_is_installed_or_refused_with_a_reason() {
     needs_inline!();
+    stay_on_one_cpu();
     apart(|| {
         let (_, install) = Forward::load();
         let exports = exported_functions(find_function("getenv").unwrap()).unwrap();

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
 use everyarch_hook::Error;
 use everyarch_support::assert_once;
 
-use crate::child::{apart, wait_until, with_threads};
+use crate::child::{apart, stay_on_one_cpu, wait_until, with_threads};
 use crate::fixture::*;
 
 /// Whether `busy` takes more than one store to patch.
@@ -37,12 +37,19 @@ fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool)
 #[test]
 fn ten_thousand_installs_and_removals_under_calling_threads() {
     needs_inline!();
+    // On several CPUs the callers run as the code changes. On one they are preempted, perhaps inside the patch.
+    install_and_remove_under_callers(10);
+    stay_on_one_cpu();
+    install_and_remove_under_callers(90);
+}
+
+fn install_and_remove_under_callers(hundreds: usize) {
     apart(|| {
         let (function, counts) = (Library::open("shapes").get("busy"), Default::default());
         let code = bytes(function, 12);
         with_threads(2, &|done| call_in_bursts(function, &counts, done), || {
-            // Most rounds skip the planning, which reads the memory map and is most of the cost under an emulator.
-            for _ in 0..100 {
+            // Most rounds skip the planning, which touches no code and is slow under an emulator.
+            for _ in 0..hundreds {
                 let mut hook = hook(function).unwrap();
                 let seen = counts[1].load(SeqCst);
                 wait_until(|| counts[1].load(SeqCst) > seen);
