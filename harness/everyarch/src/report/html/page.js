@@ -113,14 +113,15 @@ const causes = (test) => (test.why?.causes ?? []).map((cause) => make("span", "c
 const detail = (test, column) => report.details[test.details?.[column] ?? 0];
 
 /**
+ * @param {string} style
  * @param {string[]} titles
  * @param {(Node | string)[][]} rows
  */
-function table(titles, rows) {
+function table(style, titles, rows) {
   const head = make("thead", "", make("tr", "", ...titles.map((text) => make("th", "", text))));
   const body = make("tbody", "");
   for (const row of rows) body.append(make("tr", "", ...row.map((content) => make("td", "", content))));
-  return make("table", "", head, body);
+  return make("table", style, head, body);
 }
 
 // ---- Facts
@@ -167,7 +168,7 @@ function factTable(facts) {
     make("div", "", make("b", "", texts[name]), make("small", "", test.name)),
     ...shown.groups.map((group) => factEntry(test, name, group)),
   ]);
-  return table(["Fact", ...shown.groups.map((group) => group.target)], rows);
+  return table("facts", ["Fact", ...shown.groups.map((group) => group.target)], rows);
 }
 
 /** @param {Test} test */
@@ -194,7 +195,7 @@ function drawCells() {
     ...names.map((name) => cell.about.find((pair) => pair[0] === name)?.[1] ?? ""),
   ]);
   part("count").textContent = `${chosen.length} of ${cells.length} cells`;
-  part("sheet").replaceChildren(table(["target", "cell", "result", "tests", ...names], rows));
+  part("sheet").replaceChildren(table("", ["target", "cell", "result", "tests", ...names], rows));
 }
 
 // ---- The matrix

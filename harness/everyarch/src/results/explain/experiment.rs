@@ -38,11 +38,12 @@ fn suspects<'a>(split: &Split<'a>, candidates: &'a [Traits]) -> Vec<Suspect<'a>>
     let within = split.on(&isas);
     let cells: Vec<_> = split.all().chain(candidates).collect();
     let fitting = Condition::true_of_failures(split, &cells).into_iter().filter_map(|condition| {
+        let everywhere = condition.is_false_of_passes(split);
         // Code that needs large pages is too rare to boot a guest for, unless a cell has pointed that way.
-        if matches!(condition, Condition::Pages(Bound::AtMost(_))) && within.passing.is_empty() {
+        let passes = if everywhere { &split.passing } else { &within.passing };
+        if matches!(condition, Condition::Pages(Bound::AtMost(_))) && passes.is_empty() {
             return None;
         }
-        let everywhere = condition.is_false_of_passes(split);
         let fits = everywhere || condition.varies_within_an_isa() && condition.is_false_of_passes(&within);
         // On another ISA, a feature's name or a vector's length stands for something else.
         let travels = everywhere && !matches!(condition.cause(), Cause::CpuFeature | Cause::VectorLength);
