@@ -194,7 +194,8 @@ impl Reader for Follower<'_> {
             in_flight: Vec::from_iter(verdicts.is_empty().then(|| self.started.unwrap_or(self.first).to_owned())),
             verdicts,
             hinted: true,
-            ended_well: *exit == Exit::Code(failed.into()),
+            // A program with its own `main` may make what it likes of a failure.
+            ended_well: matches!(exit, Exit::Code(code) if failed || *code == 0),
         })
     }
 }
