@@ -30,7 +30,8 @@ fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool)
             assert_once!(extra == 0 || extra == BONUS, "busy({x}) was {extra} too large");
             counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
         }
-        unsafe { libc::usleep(50) };
+        // The stop signal cuts this short, so a burst also follows every patch that stops threads.
+        unsafe { libc::usleep(if STOPS_THREADS { 5000 } else { 500 }) };
     }
 }
 
