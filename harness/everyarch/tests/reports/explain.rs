@@ -92,3 +92,11 @@ fn a_merge_explains_with_the_cells_and_trials_of_all_shards() {
     );
     assert!(ran.stdout.contains("tried: ppc64 user/vx failed\n") && folder.read("all.xml").contains("big-endian"));
 }
+
+#[test]
+fn a_stray_timeout_does_not_blur_the_cause_of_a_failure() {
+    let outcomes = [("s390x", "a", "fail"), ("riscv64", "a", "pass"), ("riscv64", "b", "timeout")];
+    let folder = Folder::with_run(outcomes.map(|(target, cpu, end)| cell(target, cpu, vec![test("t", end)])).to_vec());
+    assert!(folder.ok("report run.json --json out.json").contains("; it also timed out in riscv64 user/b\n"));
+    assert_eq!(causes(&folder.json("out.json")), [("t", &json!(["endian", "arch"]))]);
+}

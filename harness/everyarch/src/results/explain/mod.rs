@@ -10,7 +10,7 @@ mod rule;
 mod tests;
 mod traits;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +77,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) unexpected: bool,
     /// Whether it failed among other tests and passed alone.
     pub(crate) unstable: bool,
+    /// The cells where it timed out, if it fails outright in others. A busy host may be all that is behind these.
+    timeouts: Vec<String>,
     pub(crate) trials: Vec<Trial>,
 }
 
@@ -100,7 +102,10 @@ impl Evidence<'_> {
 
     /// The explanation of the test with this binary and name.
     pub(crate) fn conclude(self, (binary, name): (&str, &str)) -> Explanation {
-        let (causes, text) = self.explain();
+        let (causes, mut text) = self.explain();
+        if !self.timeouts.is_empty() {
+            text += &format!("; it also timed out in {}", self.timeouts.join(", "));
+        }
         Explanation { binary: binary.to_owned(), name: name.to_owned(), causes, text, trials: self.trials }
     }
 
@@ -124,9 +129,15 @@ impl Results {
         let failures = all().filter(|(_, test)| test.unstable || test.outcome.is_failure());
         let mut found: BTreeMap<_, _> =
             failures.map(|(_, test)| ((&*test.binary, &*test.name), Evidence::default())).collect();
+        let outright = all().filter(|(_, test)| matches!(test.outcome, Outcome::Fail | Outcome::Crash));
+        let outright: BTreeSet<_> = outright.map(|(_, test)| (&test.binary, &test.name)).collect();
         for (cell, test) in all().filter(|(_, test)| test.unstable || test.outcome != Outcome::Skip) {
             if let Some(evidence) = found.get_mut(&(&*test.binary, &*test.name)) {
-                evidence.cells.push((cell, test.outcome.is_failure()));
+                if test.outcome == Outcome::Timeout && outright.contains(&(&test.binary, &test.name)) {
+                    evidence.timeouts.push(cell.title());
+                } else {
+                    evidence.cells.push((cell, test.outcome.is_failure()));
+                }
                 evidence.unexpected |= test.is_unexpected();
                 evidence.unstable |= test.unstable;
             }
