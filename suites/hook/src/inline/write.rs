@@ -113,8 +113,12 @@ unsafe fn store_and_publish(address: usize, bytes: &[u8]) -> Result<(), Error> {
     // SAFETY: the caller vouches that the range is writable.
     unsafe {
         store(address, bytes);
-        publish(address, bytes.len())
+        publish(address, bytes.len())?;
+        // qemu-system 10.0 ignores the flush, and drops a translation just before the store that outdates it, so
+        // another CPU can translate the old bytes again in between. The same store once more drops that too.
+        store(address, bytes);
     }
+    Ok(())
 }
 
 unsafe fn flush(address: usize, len: usize) -> Result<(), Error> {
