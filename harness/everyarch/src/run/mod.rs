@@ -9,7 +9,7 @@ mod illegal;
 mod nextest;
 mod session;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use camino::Utf8PathBuf;
 
@@ -23,7 +23,7 @@ use crate::error::{Context, Error, Result};
 use crate::framework::Filter;
 use crate::results::CellResult;
 use crate::results::snapshot::{Scope, SnapshotFile};
-use crate::util::interrupt;
+use crate::util::{interrupt, lock};
 
 /// What there is to test.
 pub(crate) enum Source {
@@ -72,17 +72,31 @@ impl Run<'_> {
         let builds: Vec<OnceLock<Built>> = groups.iter().map(|_| OnceLock::new()).collect();
         let slots: Vec<Vec<OnceLock<CellResult>>> =
             groups.iter().map(|g| g.iter().map(|_| OnceLock::new()).collect()).collect();
-        self.pool()?.in_place_scope_fifo(|scope| {
+        let pool = self.pool()?;
+        let (queue, waiting) = std::sync::mpsc::channel();
+        let waiting = Mutex::new(waiting);
+        let next = || lock(&waiting).recv().ok();
+        std::thread::scope(|scope| {
+            // If the pool had all cells, a worker that waits would take up another, and each keeps its guests open.
+            for _ in 0..self.settings.jobs.min(cells.len()) {
+                scope.spawn(|| {
+                    while let Some((cell, built, slot)) = next() {
+                        done(OnceLock::get_or_init(slot, || pool.install(|| self.cell(cell, built))));
+                    }
+                });
+            }
             for ((group, build), slots) in groups.iter().zip(&builds).zip(&slots) {
                 let built = self.build(group).map(|built| build.get_or_init(|| built));
                 for (cell, slot) in group.iter().zip(slots) {
                     match built.clone() {
-                        Ok(built) => scope.spawn_fifo(move |_| done(slot.get_or_init(|| self.cell(cell, built)))),
-                        Err(error) => drop(slot.set(CellResult { error: Some(error), ..CellResult::new(cell) })),
+                        Ok(built) => _ = queue.send((cell, built, slot)),
+                        Err(error) => _ = slot.set(CellResult { error: Some(error), ..CellResult::new(cell) }),
                     }
                 }
             }
+            drop(queue);
         });
+        drop(waiting);
         let mut results = Vec::new();
         for (build, slots) in builds.iter().zip(slots) {
             let mut cells: Vec<_> = slots.into_iter().filter_map(OnceLock::into_inner).collect();
