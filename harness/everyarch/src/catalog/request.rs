@@ -253,11 +253,11 @@ mod tests {
 
     #[test]
     fn pages_pick_the_image() {
-        assert_eq!(expand("ppc64le", "system", "", "").unwrap().0, ["ppc64le system/ppc64le-64k/power9"]);
-        assert_eq!(expand("all", "system", "", "16k").unwrap().0, ["aarch64 system/aarch64-16k/neoverse-n1"]);
+        assert_eq!(expand("ppc64le", "system", "", "").unwrap().0, ["ppc64le system/ppc64le-64k/power10"]);
+        assert_eq!(expand("all", "system", "", "16k").unwrap().0, ["aarch64 system/aarch64-16k/sve128"]);
         assert_eq!(
-            expand("aarch64", "system", "cortex-a53", "all").unwrap().0,
-            ["aarch64 system/aarch64-4k/cortex-a53"]
+            expand("aarch64", "system", "neoverse-n1", "all").unwrap().0,
+            ["aarch64 system/aarch64-4k/neoverse-n1"]
         );
     }
 
