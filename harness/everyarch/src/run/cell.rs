@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
-use rayon::prelude::*;
+use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Starter;
@@ -46,16 +46,16 @@ struct KeptList {
 }
 
 impl CellRun<'_> {
-    /// Runs the binaries for which `wanted` holds.
-    pub(super) fn run(&self, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> CellResult {
+    /// Runs the binaries for which `wanted` holds, on the threads of `pool`.
+    pub(super) fn run(&self, pool: &ThreadPool, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> CellResult {
         let started = Instant::now();
         let mut result = CellResult { tools: self.built.kit.versions.clone(), ..CellResult::new(self.cell) };
         let findings = Mutex::default();
         let outcome = match &self.settings.nextest {
-            None => self.run_binaries(wanted, &mut result, &findings),
+            None => self.run_binaries(pool, wanted, &mut result, &findings),
             // nextest runs no doctests, so those stay ours.
             Some(nextest) => self
-                .run_binaries(&|binary| binary.launch().is_none() && wanted(binary), &mut result, &findings)
+                .run_binaries(pool, &|binary| binary.launch().is_none() && wanted(binary), &mut result, &findings)
                 .and_then(|()| nextest.run(self, &findings)),
         };
         result.error = outcome.err();
@@ -90,6 +90,7 @@ impl CellRun<'_> {
 
     fn run_binaries(
         &self,
+        pool: &ThreadPool,
         wanted: &(dyn Fn(&Binary) -> bool + Sync),
         result: &mut CellResult,
         findings: &Mutex<Findings>,
@@ -105,13 +106,18 @@ impl CellRun<'_> {
 
         let host = build.binaries.iter().any(|binary| binary.on_host).then(|| Local::native(store, kit)).transpose()?;
         // One binary that cannot start does not keep the others from running.
-        let outcomes = build.binaries.par_iter().with_max_len(1).filter(|binary| wanted(binary)).map(|binary| {
-            let machine: &dyn Machine = host.as_ref().filter(|_| binary.on_host).map_or(&*machine, |host| host);
-            let outcome = self.run_binary(binary, machine, findings, &progress);
-            progress.inc(1);
-            outcome.map_err(|error| Error { message: format!("{}: {}", binary.id, error.message), ..error })
+        let mut outcomes: Vec<_> = build.binaries.iter().map(|_| Ok(())).collect();
+        pool.in_place_scope_fifo(|scope| {
+            for (binary, outcome) in build.binaries.iter().zip(&mut outcomes).filter(|(binary, _)| wanted(binary)) {
+                let machine: &dyn Machine = host.as_ref().filter(|_| binary.on_host).map_or(&*machine, |host| host);
+                let named = |error: Error| Error { message: format!("{}: {}", binary.id, error.message), ..error };
+                let progress = &progress;
+                scope.spawn_fifo(move |_| {
+                    *outcome = self.run_binary(binary, machine, findings, progress).map_err(named);
+                    progress.inc(1);
+                });
+            }
         });
-        let outcomes: Vec<_> = outcomes.collect();
         interrupt::check()?;
         outcomes.into_iter().collect::<Result<()>>()?;
         // The probe's answer may be from an earlier run. A crash counts only if the machine works now.

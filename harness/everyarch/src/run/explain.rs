@@ -149,7 +149,7 @@ impl Run<'_> {
             let any = !picked.is_empty();
             pool.install(|| {
                 picked.into_par_iter().with_max_len(1).for_each(|(cell, inquiry)| {
-                    builds[&build_key(cell)].iter().for_each(|built| self.try_in(cell, built, inquiry, runs));
+                    builds[&build_key(cell)].iter().for_each(|built| self.try_in(&pool, cell, built, inquiry, runs));
                 });
             });
             any && interrupt::check().is_ok()
@@ -194,7 +194,7 @@ impl Run<'_> {
     }
 
     /// Runs the test in a cell up to `runs` times, and stops as soon as two outcomes differ.
-    fn try_in(&self, cell: &Cell<'_>, built: &Built, inquiry: &mut Inquiry<'_>, runs: u32) {
+    fn try_in(&self, pool: &rayon::ThreadPool, cell: &Cell<'_>, built: &Built, inquiry: &mut Inquiry<'_>, runs: u32) {
         let (binary, name) = inquiry.test;
         let settings = Settings { filter: self.settings.filter.only(name), ..self.settings.clone() };
         let run = CellRun { session: self.session, settings: &settings, source: self.source, cell, built };
@@ -204,7 +204,7 @@ impl Run<'_> {
             if hurried || done > 0 && inquiry.evidence.samples().iter().any(Sample::is_mixed) {
                 return;
             }
-            let result = run.run(&|candidate| candidate.id == binary);
+            let result = run.run(pool, &|candidate| candidate.id == binary);
             if let Some(error) = result.error {
                 if error.kind != Kind::Interrupted {
                     console::warn_once(format!("--explain goes without {cell}: {}", error.message));

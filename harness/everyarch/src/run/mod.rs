@@ -77,11 +77,11 @@ impl Run<'_> {
         let waiting = Mutex::new(waiting);
         let next = || lock(&waiting).recv().ok();
         std::thread::scope(|scope| {
-            // If the pool had all cells, a worker that waits would take up another, and each keeps its guests open.
+            // Cells stay out of the pool: a worker that waits would take up another, and each keeps its guests open.
             for _ in 0..self.settings.jobs.min(cells.len()) {
                 scope.spawn(|| {
                     while let Some((cell, built, slot)) = next() {
-                        done(OnceLock::get_or_init(slot, || pool.install(|| self.cell(cell, built))));
+                        done(OnceLock::get_or_init(slot, || self.cell(&pool, cell, built)));
                     }
                 });
             }
@@ -115,8 +115,9 @@ impl Run<'_> {
             .context(|| "cannot start threads".into())
     }
 
-    fn cell(&self, cell: &Cell<'_>, built: &Built) -> CellResult {
-        CellRun { session: self.session, settings: self.settings, source: self.source, cell, built }.run(&|_| true)
+    fn cell(&self, pool: &rayon::ThreadPool, cell: &Cell<'_>, built: &Built) -> CellResult {
+        CellRun { session: self.session, settings: self.settings, source: self.source, cell, built }
+            .run(pool, &|_| true)
     }
 
     /// Fetches and builds what `cells` need, which are all of one target.
