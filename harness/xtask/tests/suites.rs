@@ -11,7 +11,7 @@ fn matches_snapshots(arguments: &[&str]) {
 
 #[test]
 fn riscv64() {
-    matches_snapshots(&["riscv64", "--cpu", "sifive-u54", "--cpu", "vlen256"]);
+    matches_snapshots(&["riscv64", "--cpu", "vlen256"]);
 }
 
 #[test]

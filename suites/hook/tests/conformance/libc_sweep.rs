@@ -164,6 +164,7 @@ fn real_functions_give_the_right_results_through_their_originals() {
             let function = find_function(name).unwrap();
             // A function that is refused is still called, because later rows depend on it.
             let hook = install(function).inspect_err(|error| say(&format!("{name}: {error}")));
+            everyarch_hook_fixtures::forget_translations();
             let before = forward.calls();
             assert!(gives_the_right_result(function), "{name}");
             assert_eq!(forward.calls() > before, hook.is_ok(), "{name}");

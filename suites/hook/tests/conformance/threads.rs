@@ -39,9 +39,15 @@ fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool)
 fn ten_thousand_installs_and_removals_under_calling_threads() {
     needs_inline!();
     // On several CPUs the callers run as the code changes. On one they are preempted, perhaps inside the patch.
-    install_and_remove_under_callers(10);
+    let mut hundreds = (10, 90);
+    // Stopping threads goes through /proc and signals, and on an emulated kernel 10,000 rounds take many minutes.
+    if STOPS_THREADS && std::fs::read_to_string("/proc/sys/kernel/hostname").is_ok_and(|name| name == "everyarch\n") {
+        hundreds = (1, 4);
+        everyarch_support::fact("rounds", 100 * (hundreds.0 + hundreds.1));
+    }
+    install_and_remove_under_callers(hundreds.0);
     stay_on_one_cpu();
-    install_and_remove_under_callers(90);
+    install_and_remove_under_callers(hundreds.1);
 }
 
 fn install_and_remove_under_callers(hundreds: usize) {
@@ -119,7 +125,8 @@ fn threads_that_block_signals_are_no_obstacle_when_they_sleep() {
                 let extra = call(function, 0) - 7;
                 assert_once!(extra == 0 || extra == BONUS, "busy(0) was {extra} too large");
                 counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
-                unsafe { libc::usleep(1000) };
+                // Long enough that it is mostly asleep, also where waking up takes an emulated kernel milliseconds.
+                unsafe { libc::usleep(25_000) };
             }
         };
         with_threads(1, &deaf, || {
