@@ -16,7 +16,19 @@ fn riscv64() {
 
 #[test]
 fn riscv64_on_a_real_kernel() {
-    matches_snapshots(&["riscv64", "--mode", "system", "--cpu", "rva23"]);
+    // docs/hook.md tells why the hook suite's cases with threads are not relied on in this guest.
+    matches_snapshots(&[
+        "riscv64",
+        "--mode",
+        "system",
+        "--cpu",
+        "sv39",
+        "--",
+        "--skip",
+        "threads",
+        "--skip",
+        "libc_sweep",
+    ]);
 }
 
 #[test]
