@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use goblin::elf::Elf;
-use goblin::elf::header::{Header, machine_to_str};
 
 use crate::catalog::Target;
 use crate::error::{Context, Error, Result};
 use crate::machine::Launch;
 use crate::store::{Kit, Runtime};
+use crate::util::elf::{kind, kind_of};
 
 const VER_FLG_WEAK: u16 = 2;
 
@@ -22,12 +22,6 @@ struct Object {
     /// For each version that it needs: the library, the version, and a symbol that has it.
     needs: Vec<(String, String, String)>,
     defines: HashSet<String>,
-}
-
-fn kind(header: &Header) -> String {
-    let bits = if header.container().is_ok_and(|container| container.is_big()) { 64 } else { 32 };
-    let order = if header.endianness().is_ok_and(|order| order.is_little()) { "little" } else { "big" };
-    format!("{} ({bits}-bit, {order}-endian)", machine_to_str(header.e_machine).to_lowercase())
 }
 
 impl Object {
@@ -61,12 +55,6 @@ impl Object {
     }
 }
 
-fn kind_of(path: &Path) -> Option<String> {
-    let mut start = [0; 64];
-    std::io::Read::read_exact(&mut std::fs::File::open(path).ok()?, &mut start).ok()?;
-    Elf::parse_header(&start).ok().map(|header| kind(&header))
-}
-
 /// Whether the file starts as an ELF file does.
 pub(crate) fn is_elf(path: &Path) -> bool {
     kind_of(path).is_some()
@@ -93,7 +81,7 @@ pub(crate) fn function_at(path: &Path, address: u64) -> Option<String> {
 /// Checks the program's machine, its loader, and the libraries and symbol versions that it needs.
 pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
     let (program, name) = (Object::read(&launch.program)?, launch.program.display());
-    let wanted = kind_of(kit.agent.as_ref()).unwrap_or_default();
+    let wanted = kind_of(&kit.agent).unwrap_or_default();
     if program.kind != wanted {
         return Err(Error::unavailable(format!(
             "{name} is built for {}, but {} runs {wanted}",

@@ -146,7 +146,7 @@ impl Environment<'_> {
             for (name, tool) in [("AR", "ar"), ("RANLIB", "ranlib"), ("STRIP", "strip"), ("OBJCOPY", "objcopy")] {
                 kit.tool_prefix.iter().for_each(|prefix| set(name, &[&format!("{prefix}{tool}")]));
             }
-            self.target.debian.iter().for_each(|debian| set("LIBRARY_ARCHITECTURE", &[debian.multiarch()]));
+            self.target.debian.iter().for_each(|debian| set("LIBRARY_ARCHITECTURE", &[&debian.multiarch()]));
             let roots = kit.packages.iter().chain(&kit.sysroot).map(|root| root.as_str());
             set("FIND_ROOT_PATH", &prefixes.iter().copied().chain(roots).collect::<Vec<_>>());
             set("FIND_ROOT_PATH_MODE_PROGRAM", &["NEVER"]);

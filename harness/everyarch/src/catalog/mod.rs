@@ -14,7 +14,7 @@ pub(crate) use self::image::Image;
 pub(crate) use self::project::{OWN_FILES, PackageSettings, Project, Variant};
 pub(crate) use self::request::{Cell, Plan, Request, Unavailable, cell_label};
 pub(crate) use self::target::{Cpu, Debian, Target, env_triple};
-pub(crate) use self::words::{Endian, Mode, OrAll, Pages, Seconds};
+pub(crate) use self::words::{Endian, Libc, Mode, OrAll, Pages, Seconds};
 use crate::embedded;
 use crate::error::{Error, Result};
 use crate::util::{files, suggest};
@@ -30,11 +30,13 @@ impl Catalog {
     /// Loads the catalog of the project at `root`.
     pub(crate) fn load(root: &Utf8Path) -> Result<Self> {
         let mut catalog = Catalog::default();
-        for source in sources(embedded::TARGETS, root, "targets")? {
+        let mut pending = sources(embedded::TARGETS, root, "targets")?;
+        while let Some(source) = take_ready(&mut pending, |name| catalog.targets.iter().any(|t| t.name == name)) {
             let target = Target::parse(&source, &catalog.targets)?;
             replace_or_add(&mut catalog.targets, target, |target| &target.name);
         }
-        for source in sources(embedded::IMAGES, root, "images")? {
+        let mut pending = sources(embedded::IMAGES, root, "images")?;
+        while let Some(source) = take_ready(&mut pending, |name| catalog.images.iter().any(|i| i.name == name)) {
             let image = Image::parse(&source, &catalog)?;
             for other in catalog.images.iter_mut().filter(|other| image.default && other.target == image.target) {
                 other.default = false;
@@ -87,6 +89,16 @@ fn sources(bundled: &[(&str, &str)], root: &Utf8Path, folder: &str) -> Result<Ve
     let own = files::list(&root.join(OWN_FILES).join(folder));
     let own = own.iter().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")));
     bundled.chain(own.map(|path| Source::read(path))).collect()
+}
+
+/// Takes the first file whose base, if it names one, is `known`; or else the first, which will be refused.
+fn take_ready(pending: &mut Vec<Source>, known: impl Fn(&str) -> bool) -> Option<Source> {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        extends: String,
+    }
+    let ready = |source: &Source| toml::from_str(&source.text).ok().is_none_or(|head: Head| known(&head.extends.to_lowercase()));
+    (!pending.is_empty()).then(|| pending.remove(pending.iter().position(ready).unwrap_or(0)))
 }
 
 fn replace_or_add<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &String) {

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 
 use super::file::{Source, Version, check_name};
-use super::{Endian, Mode};
+use super::{Endian, Libc, Mode};
 use crate::error::Result;
 use crate::util::suggest;
 
@@ -18,6 +18,8 @@ pub(crate) struct Target {
     /// What follows `qemu-` in the name of the user-mode emulator.
     pub(crate) qemu: String,
     pub(crate) default_cpu: String,
+    /// For every crate that is compiled for the target, the standard library included.
+    pub(crate) rustflags: Vec<String>,
     pub(crate) machine: Identity,
     pub(crate) debian: Option<Debian>,
     pub(crate) tools: Tools,
@@ -43,12 +45,18 @@ pub(crate) struct Debian {
     pub(crate) arch: String,
     pub(crate) gnu_triple: String,
     multiarch: Option<String>,
+    #[serde(default)]
+    pub(crate) libc: Libc,
 }
 
 impl Debian {
     /// The folder under `lib` that holds the target's libraries.
-    pub(crate) fn multiarch(&self) -> &str {
-        self.multiarch.as_deref().unwrap_or(&self.gnu_triple)
+    pub(crate) fn multiarch(&self) -> String {
+        match (&self.multiarch, self.libc) {
+            (Some(given), _) => given.clone(),
+            (None, Libc::Glibc) => self.gnu_triple.clone(),
+            (None, Libc::Musl) => self.gnu_triple.replace("-gnu", "-musl"),
+        }
     }
 }
 
@@ -131,6 +139,7 @@ struct TargetFile {
     aliases: Option<Vec<String>>,
     qemu: Option<String>,
     default_cpu: Option<String>,
+    rustflags: Option<Vec<String>>,
     machine: Option<Identity>,
     debian: Option<Debian>,
     tools: Option<Tools>,
@@ -163,6 +172,7 @@ impl Target {
             default_cpu: (file.default_cpu.map(|name| name.to_lowercase()))
                 .or_else(|| inherited_cpu.or(cpus.first().map(|cpu| &cpu.name)).cloned())
                 .ok_or_else(|| missing("[[cpu]]"))?,
+            rustflags: file.rustflags.or_else(|| Some(base?.rustflags.clone())).unwrap_or_default(),
             machine: file.machine.or_else(|| Some(base?.machine.clone())).ok_or_else(|| missing("[machine]"))?,
             debian: file.debian.or_else(|| base?.debian.clone()),
             tools: file.tools.or_else(|| Some(base?.tools.clone())).unwrap_or_default(),
@@ -175,9 +185,9 @@ impl Target {
     }
 
     fn check(&self, source: &Source) -> Result<()> {
-        let debian = self.debian.iter().flat_map(|debian| [&*debian.arch, &debian.gnu_triple, debian.multiarch()]);
+        let debian = self.debian.iter().flat_map(|d| [&d.arch, &d.gnu_triple].into_iter().chain(&d.multiarch));
         let names = self.cpus.iter().map(|cpu| &cpu.name).chain(self.probe.features.keys());
-        for name in names.chain([&self.triple, &self.qemu]).map(String::as_str).chain(debian) {
+        for name in names.chain([&self.triple, &self.qemu]).chain(debian) {
             check_name(name).map_err(|cause| source.error_about(name, &cause))?;
         }
         if self.cpu(&self.default_cpu).is_none() {
@@ -201,6 +211,11 @@ impl Target {
 
     pub(crate) fn cpu(&self, name: &str) -> Option<&Cpu> {
         self.cpus.iter().find(|cpu| cpu.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether its C library is Debian's musl.
+    pub(crate) fn has_debians_musl(&self) -> bool {
+        self.debian.as_ref().is_some_and(|debian| debian.libc == Libc::Musl)
     }
 
     /// The triple as it is spelled in cargo's environment variables.

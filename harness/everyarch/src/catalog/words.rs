@@ -91,7 +91,26 @@ impl FromStr for Endian {
     }
 }
 
-deserialize_from_str!(Mode, Pages, Endian, OrAll<Mode>, OrAll<Pages>);
+/// A C library that Debian has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Libc {
+    #[default]
+    Glibc,
+    Musl,
+}
+
+impl FromStr for Libc {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        match word.to_lowercase().as_str() {
+            "glibc" => Ok(Libc::Glibc),
+            "musl" => Ok(Libc::Musl),
+            _ => Err(format!("`{word}` is neither `glibc` nor `musl`")),
+        }
+    }
+}
+
+deserialize_from_str!(Mode, Pages, Endian, Libc, OrAll<Mode>, OrAll<Pages>);
 
 /// A time-out, written in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -47,7 +47,7 @@ pub(super) fn build(
     link: &[String],
 ) -> Result<Utf8PathBuf> {
     let probe = probe_source(target);
-    let key = (embedded::AGENT, &probe, &target.triple, rustc, std, gcc, link);
+    let key = (embedded::AGENT, &probe, &target.triple, &target.rustflags, rustc, std, gcc, link);
     let entry = store.entry(&target.name, "agent", key, |staging| {
         let work = store.scratch("agent")?;
         embedded::AGENT.iter().try_for_each(|(name, text)| files::write(work.join(name), text))?;
@@ -67,6 +67,7 @@ pub(super) fn build(
             "-Cstrip=symbols",
         ]);
         command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-args=isa.o -lgcc"]);
+        command.args(&target.rustflags);
         command.args(link.iter().map(|flag| format!("-Clink-arg={flag}")));
         command.args(["--target", &target.triple, "--sysroot", std.as_str(), "-o", staging.dir.join("agent").as_str()]);
         process::run(command.current_dir(&work)).map_err(|error| error.help(hint))?;

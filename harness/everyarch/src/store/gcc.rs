@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::index::Follow;
 use super::tree::{Recipe, version_line};
 use super::{Store, Versions, own_tool};
-use crate::catalog::Target;
+use crate::catalog::{Debian, Target};
 use crate::error::{Error, Result};
 use crate::util::{digest, files, process, quote_all};
 
@@ -20,7 +20,7 @@ pub(crate) struct Gcc {
     pub(super) tool_prefix: Option<String>,
     pub(crate) versions: Versions,
     /// Changes when a compiler of the user's does.
-    identity: String,
+    pub(super) identity: String,
 }
 
 impl Store {
@@ -53,7 +53,7 @@ impl Gcc {
                 let libc = packages.get(&format!("libc6-{}-cross", debian.arch)).or_else(|| packages.get("libc6"));
                 let versions =
                     [("gcc", gcc.map(|(_, version)| version)), ("libc", libc.filter(|_| tools.sysroot.is_none()))];
-                Gcc {
+                let gnu = Gcc {
                     cc: format!("{prefix}gcc").into(),
                     cxx: format!("{prefix}g++").into(),
                     // Without this, the paths in the C library's linker scripts would lead to the host's files.
@@ -61,7 +61,8 @@ impl Gcc {
                     tool_prefix: Some(prefix),
                     versions: versions.into_iter().filter_map(|(tool, v)| Some((tool.into(), v?.clone()))).collect(),
                     identity: String::new(),
-                }
+                };
+                if target.has_debians_musl() { super::musl::retarget(store, &target.name, debian, gnu)? } else { gnu }
             }
             (cc, _) => Self::own(store, target, cc.as_ref().map_or("cc", |cc| cc.as_str()))?,
         };
@@ -110,9 +111,12 @@ impl Gcc {
     }
 
     /// The folders in which the compiler finds the C and C++ run-time libraries.
-    pub(super) fn library_folders(&self, multiarch: Option<&str>) -> Result<Vec<Utf8PathBuf>> {
+    pub(super) fn library_folders(&self, target: &Target) -> Result<Vec<Utf8PathBuf>> {
+        let multiarch = target.debian.as_ref().map(Debian::multiarch);
         let mut folders = Vec::new();
-        for library in ["libc.so.6", "libc.so", "libgcc_s.so.1", "libstdc++.so.6"] {
+        // The compiler for musl would also find those of its glibc twin.
+        let all = ["libc.so.6", "libc.so", "libgcc_s.so.1", "libstdc++.so.6"];
+        for library in if target.has_debians_musl() && target.tools.cc.is_none() { &["libc.so"] } else { &all[..] } {
             let found = process::run(self.command().arg(format!("-print-file-name={library}")))?;
             let found = Utf8PathBuf::from(found.trim_end());
             if found.is_absolute() {

@@ -12,6 +12,7 @@ use super::tree::Recipe;
 use super::{Rustc, Staging, Store, Versions};
 use crate::catalog::{Debian, Target};
 use crate::error::{Error, Result, both};
+use crate::util::elf::kind_of;
 use crate::util::{files, join, quote, quote_all};
 
 /// When the target is the host's own architecture, binfmt can tell its programs from the host's only by a mark. The
@@ -121,7 +122,7 @@ impl Store {
         }
         let prefixes: Vec<_> =
             wanted.prefix.iter().cloned().chain(packages.iter().map(|tree| tree.join("usr"))).collect();
-        let multiarch = target.debian.as_ref().map_or("", Debian::multiarch);
+        let multiarch = target.debian.as_ref().map(Debian::multiarch).unwrap_or_default();
         let within = |folders: &[&str]| -> Vec<Utf8PathBuf> {
             let all = prefixes.iter().flat_map(|prefix| folders.iter().map(|folder| prefix.join(folder)));
             all.filter(|folder| folder.is_dir()).collect()
@@ -148,7 +149,8 @@ impl Store {
             if native && !hosts_own { super::agent::build(self, target, rustc, &std, &gcc, &flags)? } else { agent };
 
         let is_host = target.triple == rustc.host();
-        let scripts = Scripts { target, rustc, std: &std, gcc: &gcc, flags, is_host, native, hosts_own };
+        let marks = !native && kind_of(&agent) == kind_of("/proc/self/exe");
+        let scripts = Scripts { target, rustc, std: &std, gcc: &gcc, flags, is_host, marks, hosts_own };
         let key = (scripts.texts("".as_ref()), files::which("bash"), rustc, &std, &gcc);
         let entry = self.entry(&target.name, "kit", key, |staging| scripts.write(staging))?;
         Ok(Kit {
@@ -177,6 +179,10 @@ impl Store {
         let debian = target.debian.as_ref().ok_or_else(|| {
             Error::usage(format!("{} has no `[debian]` table, so it can have no Debian packages", target.name))
         })?;
+        if target.has_debians_musl() {
+            return Err(Error::usage(format!("Debian's packages are built for glibc, so {} can have none", target.name))
+                .help("build the libraries with `everyarch exec`, and name their place with --prefix"));
+        }
         let mut packages = names.to_vec();
         packages.sort();
         packages.dedup();
@@ -194,7 +200,8 @@ struct Scripts<'a> {
     gcc: &'a Gcc,
     flags: Vec<String>,
     is_host: bool,
-    native: bool,
+    /// Whether programs get the mark at [`HOST_MARK_OFFSET`].
+    marks: bool,
     hosts_own: bool,
 }
 
@@ -222,12 +229,12 @@ impl Scripts<'_> {
 
     fn compiler(&self, program: &Utf8Path, hosts: &str) -> String {
         let call = format!("{} \"$@\" {}", quote(program), quote_all(&self.flags));
-        if !self.is_host || self.hosts_own {
+        if !self.is_host && !self.marks || self.hosts_own {
             return format!("exec {call}");
         }
         // The `cc` crate asks for one compiler a triple, also for code that only a build script will run.
         let for_host = format!("case $OUT_DIR in ''|*/{}/*) ;; *) exec {hosts} \"$@\";; esac", self.target.triple);
-        if self.native {
+        if !self.marks {
             return format!("{for_host}\nexec {call}");
         }
         format!(
@@ -241,7 +248,7 @@ impl Scripts<'_> {
 
     /// Adds our flags when the tool is asked for the target, and leaves the host's code alone.
     fn rust_tool(&self, tool: &str, kit: &Utf8Path) -> String {
-        let mut flags = Vec::new();
+        let mut flags = self.target.rustflags.clone();
         if self.std != self.rustc.sysroot {
             flags.push(format!("--sysroot={kit}/rust"));
         }

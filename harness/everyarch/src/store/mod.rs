@@ -11,6 +11,7 @@ mod initramfs;
 mod kernel;
 mod kit;
 mod mirror;
+mod musl;
 mod qemu;
 mod runtime;
 mod rust;

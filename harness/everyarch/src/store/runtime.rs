@@ -5,14 +5,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Store;
 use super::gcc::Gcc;
-use super::tree::loader_of;
-use crate::catalog::Target;
+use crate::catalog::{Debian, Target};
 use crate::error::{Context, Error, Result};
+use crate::util::elf::loader_of;
 use crate::util::files;
 
 /// The host's cache would lead the loader to the host's libraries, wherever the two share an architecture.
-const LOADER_CACHE: &[u8] = b"/etc/ld.so.cache\0";
-const NO_LOADER_CACHE: &[u8] = b"/lib/no-so.cache\0";
+/// So the path of glibc's, and of musl's list of folders, is replaced by one of the same length that does not exist.
+const HOST_SETTINGS: [(&[u8], &[u8]); 2] =
+    [(b"/etc/ld.so.cache\0", b"/lib/no-so.cache\0"), (b"/etc/ld-musl-", b"/lib/no-musl-")];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Runtime {
@@ -34,8 +35,7 @@ impl Runtime {
     ) -> Result<Self> {
         let loader = loader_of(sample)
             .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
-        let multiarch = target.debian.as_ref().map(|debian| debian.multiarch());
-        let folder = Utf8Path::new("lib").join(multiarch.unwrap_or_default());
+        let folder = Utf8Path::new("lib").join(target.debian.as_ref().map(Debian::multiarch).unwrap_or_default());
         // What the user keeps may be rebuilt at any time.
         let own = more.iter().cloned().chain(
             target
@@ -48,10 +48,14 @@ impl Runtime {
         let stamps: Vec<_> = own.map(|file| (files::stamp(&file), file)).collect();
         let prefix = store.entry(&target.name, "runtime", (gcc, more, sample, stamps), |staging| {
             let libraries = staging.dir.join(&folder);
-            let folders = [more, &gcc.library_folders(multiarch)?, &[sample.with_file_name("")]].concat();
+            let folders = [more, &gcc.library_folders(target)?, &[sample.with_file_name("")]].concat();
             let name = loader.file_name().unwrap_or_default();
-            let source =
-                folders.iter().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
+            let loader_folder = loader.parent().and_then(Utf8Path::file_name).unwrap_or_default();
+            // Some keep the loader in a folder beside the libraries', such as `lib64`.
+            let places = |folder: &Utf8PathBuf| [folder.clone(), folder.join("..").join(loader_folder)];
+            let named = |name| folders.iter().flat_map(places).map(|folder| folder.join(name)).find(|path| path.exists());
+            // musl's loader is its C library under another name.
+            let source = named(name).or_else(|| named("libc.so").filter(|_| name.contains("musl"))).ok_or_else(|| {
                     Error::unavailable(format!("the loader {name} is in none of {folders:?}"))
                         .help("`sysroot` in the target's `[tools]` names the folder that holds the C library")
                 })?;
@@ -65,8 +69,8 @@ impl Runtime {
                     files::link_or_copy(&file, libraries.join(name))?;
                 }
             }
-            // Other distributions' loaders look only in these.
-            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some();
+            // musl's loader, and those of other distributions, look only in these.
+            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some() || target.has_debians_musl();
             for file in files::list(&libraries).iter().filter(|file| plain && file.is_file()) {
                 for folder in ["lib", "lib64"] {
                     let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
@@ -92,8 +96,8 @@ impl Runtime {
 
 fn without_cache(mut loader: Vec<u8>) -> Vec<u8> {
     for at in 0..loader.len() {
-        if loader[at..].starts_with(LOADER_CACHE) {
-            loader[at..at + LOADER_CACHE.len()].copy_from_slice(NO_LOADER_CACHE);
+        if let Some((_, none)) = HOST_SETTINGS.iter().find(|(path, _)| loader[at..].starts_with(path)) {
+            loader[at..at + none.len()].copy_from_slice(none);
         }
     }
     loader

@@ -66,7 +66,8 @@ impl Rustc {
             return Ok(self.sysroot.clone());
         }
         let mut installed = false;
-        let built = store.entry(&target.name, "std", (&self.details, &target.triple), |staging| {
+        let how = format!("{}{}", target.triple, target.rustflags.join(" "));
+        let built = store.entry(&target.name, "std", (&self.details, how), |staging| {
             match self.source(store, target)? {
                 Some(source) => self.build_std(store, target, &source, &staging.dir),
                 None => {
@@ -147,6 +148,7 @@ impl Rustc {
             .rustflag("--cap-lints=warn")
             .rustflag("-Cembed-bitcode=yes")
             .rustflag("-Cforce-unwind-tables=yes")
+            .rustflags(&target.rustflags)
             .rustc_version(version)
             .cargo(cargo)
             .build_from_source(source.as_std_path())

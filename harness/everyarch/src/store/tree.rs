@@ -1,6 +1,6 @@
 //! Unpacks Debian packages into a folder, and makes its programs run from there.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
@@ -12,6 +12,7 @@ use super::index::{Follow, Package};
 use super::{SHARED, Staging, Store, Versions};
 use crate::error::{Context, Error, Result};
 use crate::util::console::{self, Meter};
+use crate::util::elf::loader_of;
 use crate::util::process::Running;
 use crate::util::{count, files, lock, process, quote};
 
@@ -144,18 +145,6 @@ fn relate_links(tree: &Utf8Path) -> Result<()> {
     }
     let merged = ["bin", "lib", "lib32", "lib64"].into_iter().filter(|name| tree.join("usr").join(name).exists());
     merged.into_iter().try_for_each(|name| files::symlink(format!("usr/{name}"), tree.join(name)))
-}
-
-/// The dynamic loader that an executable asks for.
-pub(super) fn loader_of(path: impl AsRef<std::path::Path>) -> Option<Utf8PathBuf> {
-    use goblin::elf::{Elf, ProgramHeader, program_header::PT_INTERP};
-    let mut start = Vec::new();
-    File::open(path).ok()?.take(1 << 14).read_to_end(&mut start).ok()?;
-    let header = Elf::parse_header(&start).ok()?;
-    let context = goblin::container::Ctx::new(header.container().ok()?, header.endianness().ok()?);
-    let segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
-    let name = start.get(segments.iter().find(|segment| segment.p_type == PT_INTERP)?.file_range())?;
-    Some(std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()?.into())
 }
 
 /// Debian 13's programs need its C library, so each is replaced by a script that starts it through the tree's loader.

@@ -2,6 +2,7 @@
 
 pub(crate) mod capture;
 pub(crate) mod console;
+pub(crate) mod elf;
 pub(crate) mod files;
 pub(crate) mod interrupt;
 pub(crate) mod janitor;

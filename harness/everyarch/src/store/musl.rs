@@ -1,0 +1,75 @@
+//! A compiler for musl, made of Debian's cross GCC and the target's own `musl-dev`.
+//!
+//! Debian builds GCC's run-time libraries for glibc only. Their static forms need little of it, which `musl.c`
+//! supplies. The C++ library needs much more, so there is none.
+
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Store;
+use super::gcc::Gcc;
+use super::index::Follow;
+use super::tree::Recipe;
+use crate::catalog::Debian;
+use crate::error::{Context, Result};
+use crate::util::{files, process, quote, quote_all};
+
+const GLUE: &str = include_str!("musl.c");
+const NO_CXX: &str = "echo 'Debian has no C++ library for musl; name a compiler as `cxx` under `[tools]`' >&2; exit 1";
+/// Stands for each of GCC's libraries. An unwinder in every object is sound, since each finds all objects' frames.
+const LIBGCC: &str = "GROUP(-l:gnu-libgcc.a -l:gnu-libgcc_eh.a -l:glue.a -lc)\n";
+
+/// Gives the form of `gnu`, which is Debian's compiler for glibc, that builds for musl.
+pub(super) fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Gcc) -> Result<Gcc> {
+    let (what, packages) = (format!("musl for {target}"), vec!["musl".into(), "musl-dev".into()]);
+    let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: vec![] };
+    let (tree, packages) = store.tree(target, "musl", &recipe)?;
+    let multiarch = debian.multiarch();
+    let (headers, libraries) = (tree.join("usr/include").join(&multiarch), tree.join("usr/lib").join(&multiarch));
+    let entry = store.entry(target, "musl-gcc", (&gnu, &tree, GLUE, LIBGCC, NO_CXX), |staging| {
+        let ask = |name| process::run(gnu.command().arg(format!("-print-file-name={name}"))).map(trimmed);
+        for name in ["libgcc.a", "libgcc_eh.a"] {
+            files::symlink(ask(name)?, staging.dir.join(format!("lib/gnu-{name}")))?;
+        }
+        for name in ["libgcc.a", "libgcc_eh.a", "libgcc_s.so"] {
+            files::write(staging.dir.join("lib").join(name), LIBGCC)?;
+        }
+        files::symlink(ask("libatomic.a")?, staging.dir.join("lib/libatomic.a"))?;
+        link_kernel_headers(&gnu, &staging.dir.join("include"))?;
+
+        let mut flags = vec!["-mmusl".to_owned(), "-nostdinc".into()];
+        let included = [headers.clone(), ask("include")?, staging.place.join("include")];
+        flags.extend(included.iter().map(|folder| format!("-idirafter{folder}")));
+        // These go before the compiler's own folders, for start files and libraries alike.
+        flags.extend([staging.place.join("lib"), libraries.clone()].iter().map(|folder| format!("-B{folder}/")));
+        let cc = staging.dir.join("bin/musl-gcc");
+        files::write_script(&cc, &format!("exec {} \"$@\" {}", quote(&gnu.cc), quote_all(flags)))?;
+        files::write_script(staging.dir.join("bin/musl-g++"), NO_CXX)?;
+
+        files::write(staging.dir.join("glue.c"), GLUE)?;
+        process::run(Command::new(&cc).args(["-c", "-O2", "-fPIC", "glue.c"]).current_dir(&staging.dir))?;
+        let ar = format!("{}ar", gnu.tool_prefix.as_deref().unwrap_or_default());
+        process::run(Command::new(ar).args(["rcs", "lib/glue.a", "glue.o"]).current_dir(&staging.dir)).map(drop)
+    })?;
+    let mut versions = gnu.versions.clone();
+    versions.extend(packages.get("musl").map(|version| ("libc".into(), format!("musl {version}"))));
+    Ok(Gcc { cc: entry.join("bin/musl-gcc"), cxx: entry.join("bin/musl-g++"), sysroot: Some(tree), versions, ..gnu })
+}
+
+fn trimmed(line: String) -> Utf8PathBuf {
+    line.trim_end().into()
+}
+
+/// Shows Linux's own headers in `into`, without those of glibc that lie beside them.
+fn link_kernel_headers(gnu: &Gcc, into: &Utf8Path) -> Result<()> {
+    for folder in ["linux", "asm", "asm-generic"] {
+        // The preprocessor names each file that it reads, and `types.h` is in all three.
+        let header = format!("{folder}/types.h");
+        let read = process::run(gnu.command().args(["-E", "-xc", "-include", &header, "/dev/null"]))?;
+        let path = read.lines().filter_map(|line| line.split('"').nth(1)).find(|path| path.ends_with(&header));
+        let path = path.ok_or("it is not among the compiler's headers").at("find", &header)?;
+        files::symlink(Utf8Path::new(path).with_file_name(""), into.join(folder))?;
+    }
+    Ok(())
+}
