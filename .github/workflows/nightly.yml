@@ -8,17 +8,21 @@ on:
 permissions:
   contents: read
 
+env:
+  REQUEST: all --mode all
+
 jobs:
   plan:
     runs-on: ubuntu-24.04
     outputs:
-      matrix: ${{ steps.matrix.outputs.matrix }}
+      matrix: ${{ steps.plan.outputs.matrix }}
     steps:
       - uses: actions/checkout@v4
-      - id: matrix
-        run: |
-          matrix=$(cargo xtask matrix all --mode all --github)
-          echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
+      - id: plan
+        uses: ./
+        with:
+          step: plan
+          args: ${{ env.REQUEST }}
 
   test:
     needs: plan
@@ -28,20 +32,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
-    env:
-      SHARD: ${{ matrix.shard }}
-      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      - uses: ./.github/actions/prepare
+      - uses: ./
         with:
-          cache-name: ${{ matrix.target }}
-      - run: cargo xtask test-arch all --mode all --shard "$SHARD" --json "results/$TARGET.json"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: shard-${{ matrix.target }}
-          path: results
+          args: ${{ env.REQUEST }}
+          shard: ${{ matrix.shard }}
 
   report:
     needs: test
@@ -49,19 +45,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: ./
         with:
-          pattern: shard-*
-          path: results
-          merge-multiple: true
-      - run: |
-          cargo xtask merge results/*.json --json report/results.json --html report/index.html \
-            --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: report
-          path: report
+          step: merge
 
   extras:
     runs-on: ubuntu-24.04

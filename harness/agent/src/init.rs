@@ -1,33 +1,18 @@
 //! A guest's first process: reaps orphans, and serves the host over a virtio-serial port.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::process::Process;
+use crate::process::{failure, Host, Processes};
 use crate::sys;
 use crate::wire::{Message, Setup};
 
 /// Without a cache of names and attributes, a file that the host has replaced is never stale here. `mmap` is the
 /// least caching that still allows shared writable mappings.
 const SHARE_OPTIONS: &str = "trans=virtio,version=9p2000.L,msize=512000,cache=mmap,access=any";
-
-/// The way back to the host.
-#[derive(Clone)]
-pub(crate) struct Host(Arc<Mutex<File>>);
-
-impl Host {
-    pub(crate) fn send(&self, process: u32, message: &Message) {
-        let frame = message.frame(process);
-        if self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&frame).is_err() {
-            std::process::exit(1);
-        }
-    }
-}
 
 pub(crate) fn run() -> io::Result<()> {
     if std::process::id() != 1 {
@@ -74,10 +59,9 @@ fn plant_alarms() -> io::Result<()> {
 
 fn serve() -> io::Result<()> {
     let port = File::options().read(true).write(true).open(find_port()?)?;
-    let host = Host(Arc::new(Mutex::new(port.try_clone()?)));
+    let host = Host::new(port.try_clone()?);
     let mut port = BufReader::with_capacity(1 << 16, port);
-    let mut processes = HashMap::<u32, Process>::new();
-    let mut owner = (0, 0);
+    let mut processes = Processes::new(host.clone());
     plant_alarms()?;
     host.send(0, &Message::Ready);
     loop {
@@ -89,25 +73,12 @@ fn serve() -> io::Result<()> {
             }
             other => other?,
         };
-        let failed = |error: io::Error| Message::Failed(error.to_string().into());
         match message {
-            Message::Ping => host.send(0, &Message::Ready),
             Message::Setup(setup) => {
-                owner = (setup.owner.0 as u32, setup.owner.1 as u32);
-                host.send(0, &set_up(&setup).map_or_else(failed, |()| Message::Ready));
+                processes.owner = Some((setup.owner.0 as u32, setup.owner.1 as u32));
+                host.send(0, &set_up(&setup).map_or_else(failure, |()| Message::Ready));
             }
-            Message::Spawn(spawn) => {
-                processes.retain(|_, process| process.is_running());
-                match Process::start(number, spawn, owner, host.clone()) {
-                    Ok(process) => drop(processes.insert(number, process)),
-                    Err(error) => host.send(number, &failed(error)),
-                }
-            }
-            other => {
-                if let Some(process) = processes.get(&number) {
-                    process.receive(other);
-                }
-            }
+            other => processes.receive(number, other),
         }
     }
 }

@@ -1,5 +1,6 @@
-//! One process run for the host: its input, its output, its side files and its end.
+//! Processes run for the host: their input, their output, their side files and their end.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -8,10 +9,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{channel, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::init::{create_owned, Host};
+use crate::init::create_owned;
 use crate::sys;
 use crate::wire::{self, Message, Spawn};
 
@@ -24,7 +26,65 @@ const GATHER: Duration = Duration::from_millis(10);
 /// A pipe holds at most this, so more after a process's end comes from a child that it left behind.
 const MOST_LEFT_IN_A_PIPE: usize = 1 << 20;
 
-pub(crate) struct Process {
+/// The way back to the host.
+#[derive(Clone)]
+pub(crate) struct Host(Arc<Mutex<File>>);
+
+impl Host {
+    pub(crate) fn new(file: File) -> Self {
+        Host(Arc::new(Mutex::new(file)))
+    }
+
+    /// A host that has gone is noticed by whoever reads from it.
+    pub(crate) fn send(&self, process: u32, message: &Message) {
+        let frame = message.frame(process);
+        let _ = self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(&frame);
+    }
+}
+
+pub(crate) fn failure(error: io::Error) -> Message {
+    Message::Failed(error.to_string().into())
+}
+
+/// The processes by the host's numbers for them. None outlives this value.
+pub(crate) struct Processes {
+    /// In a guest, the user and group that they run as. On a board they are the login's, and get its variables.
+    pub(crate) owner: Option<(u32, u32)>,
+    host: Host,
+    running: HashMap<u32, Process>,
+}
+
+impl Processes {
+    pub(crate) fn new(host: Host) -> Self {
+        Processes { owner: None, host, running: HashMap::new() }
+    }
+
+    pub(crate) fn receive(&mut self, number: u32, message: Message) {
+        match message {
+            Message::Ping => self.host.send(0, &Message::Ready),
+            Message::Spawn(spawn) => {
+                self.running.retain(|_, process| process.is_running());
+                match Process::start(number, spawn, self.owner, self.host.clone()) {
+                    Ok(process) => drop(self.running.insert(number, process)),
+                    Err(error) => self.host.send(number, &failure(error)),
+                }
+            }
+            other => {
+                if let Some(process) = self.running.get(&number) {
+                    process.receive(other);
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        self.running.values().for_each(|process| process.receive(Message::Signal(sys::SIGKILL as u64)));
+    }
+}
+
+struct Process {
     id: u32,
     input: Sender<Vec<u8>>,
     taken: Sender<u64>,
@@ -32,20 +92,23 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(crate) fn start(number: u32, spawn: Spawn, owner: (u32, u32), host: Host) -> io::Result<Self> {
-        make_folders(&spawn, owner);
+    fn start(number: u32, spawn: Spawn, owner: Option<(u32, u32)>, host: Host) -> io::Result<Self> {
         let mut command = Command::new(&spawn.program);
+        if let Some(owner) = owner {
+            make_folders(&spawn, owner);
+            command.env_clear().uid(owner.0).gid(owner.1);
+        }
         if let Some((name, args)) = spawn.argv.split_first() {
             command.arg0(name).args(args);
         }
-        command.env_clear().envs(spawn.env).current_dir(&spawn.folder).uid(owner.0).gid(owner.1);
+        command.envs(spawn.env).current_dir(&spawn.folder);
         let terminal = spawn.terminal;
         // SAFETY: the closure only makes system calls, and allocates nothing.
         unsafe { command.pre_exec(move || sys::new_session(terminal)) };
 
         let (child, stdin, streams) = if terminal {
             let (master, path) = sys::open_terminal()?;
-            std::os::unix::fs::chown(&path, Some(owner.0), None)?;
+            std::os::unix::fs::chown(&path, owner.map(|owner| owner.0), None)?;
             let slave = File::options().read(true).write(true).open(path)?;
             let child = command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave).spawn()?;
             (child, Some(master.try_clone()?), vec![(wire::STDOUT, master)])
@@ -70,11 +133,11 @@ impl Process {
         Ok(Process { id, input, taken, watcher })
     }
 
-    pub(crate) fn is_running(&self) -> bool {
+    fn is_running(&self) -> bool {
         !self.watcher.is_finished()
     }
 
-    pub(crate) fn receive(&self, message: Message) {
+    fn receive(&self, message: Message) {
         // A send fails only when the process has ended, and then the message no longer matters.
         match message {
             Message::Input(bytes) => drop(self.input.send(bytes)),
@@ -86,9 +149,9 @@ impl Process {
 }
 
 /// The ends to read and to write. The pipe is the owner's, who could not open `/dev/stdout` otherwise.
-fn pipe(owner: (u32, u32)) -> io::Result<(File, File)> {
+fn pipe(owner: Option<(u32, u32)>) -> io::Result<(File, File)> {
     let (reader, writer) = io::pipe()?;
-    std::os::unix::fs::fchown(&reader, Some(owner.0), Some(owner.1))?;
+    std::os::unix::fs::fchown(&reader, owner.map(|owner| owner.0), owner.map(|owner| owner.1))?;
     Ok((OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
 }
 
@@ -190,10 +253,10 @@ fn watch(mut child: Child, mut streams: Vec<(u64, File)>, side_files: Vec<OsStri
     sys::signal_group(child.id(), sys::SIGKILL);
     let end = match status {
         Ok(status) => match status.signal() {
-            Some(signal) => Message::Killed(signal as u64),
+            Some(signal) => Message::Killed(sys::usual_number(signal) as u64),
             None => Message::Exited(status.code().unwrap_or_default() as u64),
         },
-        Err(error) => Message::Failed(error.to_string().into()),
+        Err(error) => failure(error),
     };
     output.host.send(output.number, &end);
 }

@@ -7,9 +7,15 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) const SIGKILL: i32 = 9;
+pub(crate) const CLONE_NEWNS: c_int = 1 << 17;
+pub(crate) const CLONE_NEWUSER: c_int = 1 << 28;
+pub(crate) const MS_BIND: c_ulong = 1 << 12;
+pub(crate) const MS_REC: c_ulong = 1 << 14;
+pub(crate) const MS_UNBINDABLE: c_ulong = 1 << 17;
+pub(crate) const MS_PRIVATE: c_ulong = 1 << 18;
 const POLLIN: c_short = 1;
 
 #[repr(C)]
@@ -26,6 +32,10 @@ mod c {
         pub(super) fn clock_nanosleep(clock: c_int, flags: c_int, time: *const [c_long; 2], left: *mut c_void)
             -> c_int;
         pub(super) fn clock_settime(clock: c_int, time: *const [c_long; 2]) -> c_int;
+        pub(super) fn _exit(status: c_int) -> !;
+        pub(super) fn fork() -> c_int;
+        pub(super) fn getegid() -> u32;
+        pub(super) fn geteuid() -> u32;
         pub(super) fn getpagesize() -> c_int;
         #[cfg(target_env = "gnu")]
         pub(super) fn gnu_get_libc_version() -> *const c_char;
@@ -38,13 +48,16 @@ mod c {
             flags: c_ulong,
             data: *const c_void,
         ) -> c_int;
+        pub(super) fn personality(persona: c_ulong) -> c_int;
         pub(super) fn poll(fds: *mut PollFd, count: c_ulong, milliseconds: c_int) -> c_int;
         pub(super) fn ptsname_r(fd: c_int, name: *mut c_char, size: usize) -> c_int;
         pub(super) fn sched_setaffinity(pid: c_int, size: usize, mask: *const c_ulong) -> c_int;
         pub(super) fn setsid() -> c_int;
         pub(super) fn login_tty(fd: c_int) -> c_int;
+        pub(super) fn strsignal(signal: c_int) -> *const c_char;
         pub(super) fn uname(names: *mut [[u8; 65]; 6]) -> c_int;
         pub(super) fn unlockpt(fd: c_int) -> c_int;
+        pub(super) fn unshare(flags: c_int) -> c_int;
         pub(super) fn wait(status: *mut c_int) -> c_int;
     }
 }
@@ -127,6 +140,59 @@ pub(crate) fn mount(source: &str, target: &OsStr, kind: &str, options: &str) -> 
     let (source, target, kind, options) = (source?, target?, kind?, options?);
     // SAFETY: all four pointers are C strings that outlive the call.
     check(unsafe { c::mount(source.as_ptr(), target.as_ptr(), kind.as_ptr(), 0, options.as_ptr().cast()) }).map(drop)
+}
+
+/// Binds `source` at `target`, or changes how the mount at `target` propagates, as `flags` say.
+pub(crate) fn change_mount(source: &Path, target: &Path, flags: c_ulong) -> io::Result<()> {
+    let (source, target) = (CString::new(source.as_os_str().as_bytes())?, CString::new(target.as_os_str().as_bytes())?);
+    // SAFETY: both paths are C strings that outlive the call, and these operations take no type and no options.
+    check(unsafe { c::mount(source.as_ptr(), target.as_ptr(), std::ptr::null(), flags, std::ptr::null()) }).map(drop)
+}
+
+pub(crate) fn unshare(flags: c_int) -> io::Result<()> {
+    // SAFETY: the call touches no memory.
+    check(unsafe { c::unshare(flags) }).map(drop)
+}
+
+/// This process's user and group.
+pub(crate) fn ids() -> (u32, u32) {
+    // SAFETY: neither call has preconditions.
+    unsafe { (c::geteuid(), c::getegid()) }
+}
+
+/// Tries `work` in a forked child. This process must have one thread and no other child.
+pub(crate) fn succeeds_in_child(work: impl FnOnce() -> bool) -> bool {
+    let mut status = -1;
+    // SAFETY: with one thread, no lock is held at the fork. The child ends without running what is the parent's.
+    unsafe {
+        match c::fork() {
+            0 => c::_exit(c_int::from(!work())),
+            child => child > 0 && c::wait(&mut status) == child && status == 0,
+        }
+    }
+}
+
+/// Has a 64-bit kernel give 32-bit programs the name of their own machine in `uname`.
+pub(crate) fn match_personality() {
+    const PER_LINUX32: c_ulong = 8;
+    if usize::BITS == 32 {
+        // SAFETY: the call touches no memory. A kernel that refuses has no other name to give.
+        unsafe { c::personality(PER_LINUX32) };
+    }
+}
+
+/// The number that most architectures have for a signal that ends a process. Only its description is the same on all.
+pub(crate) fn usual_number(signal: i32) -> i32 {
+    // SAFETY: the result is a C string, which is static or this thread's own.
+    match unsafe { CStr::from_ptr(c::strsignal(signal)) }.to_bytes() {
+        b"Bus error" => 7,
+        b"User defined signal 1" => 10,
+        b"User defined signal 2" => 12,
+        b"CPU time limit exceeded" => 24,
+        b"File size limit exceeded" => 25,
+        b"Bad system call" => 31,
+        _ => signal,
+    }
 }
 
 /// Signals a process group. One that is gone is no error.

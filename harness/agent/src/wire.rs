@@ -16,13 +16,27 @@ pub(crate) const STDOUT: u64 = 0;
 pub(crate) const STDERR: u64 = 1;
 pub(crate) const FIRST_SIDE_FILE: u64 = 2;
 
+/// The folder, in a board's folder for the run, under which the host's files are kept at their whole paths.
+pub(crate) const COPIES: &str = "files";
+/// What stands for a [`Piece`]'s mode if it is no file.
+pub(crate) const FOLDER: u64 = 1 << 32;
+pub(crate) const LINK: u64 = 2 << 32;
+
+/// A folder, a symbolic link, or bytes to append to a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Piece {
+    pub(crate) path: OsString,
+    pub(crate) mode: u64,
+    pub(crate) bytes: Vec<u8>,
+}
+
 /// A process to start.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Spawn {
     pub(crate) program: OsString,
     /// The whole argument vector, from the program's name on.
     pub(crate) argv: Vec<OsString>,
-    /// The whole environment.
+    /// The whole environment in a guest. On a board it goes over that of the login.
     pub(crate) env: Vec<(OsString, OsString)>,
     pub(crate) folder: OsString,
     /// Files that the process will create, to be sent as they grow and then removed.
@@ -33,7 +47,7 @@ pub(crate) struct Spawn {
     pub(crate) terminal: bool,
 }
 
-/// What a guest needs after each restore.
+/// What a guest needs after each restore. A board takes only the shares.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {
     pub(crate) unix_nanoseconds: u64,
@@ -65,6 +79,7 @@ pub(crate) enum Message {
     Killed(u64),
     /// A process did not start, or the set-up failed.
     Failed(OsString),
+    Copy(Piece),
 }
 
 trait Field: Sized {
@@ -154,6 +169,7 @@ macro_rules! record {
 }
 
 record!(Spawn: program, argv, env, folder, side_files, input, terminal);
+record!(Piece: path, mode, bytes);
 record!(Setup: unix_nanoseconds, seed, owner, shares, links);
 
 macro_rules! kinds {
@@ -182,7 +198,7 @@ macro_rules! kinds {
 
 kinds!(
     1 Setup(v), 2 Ping, 3 Ready, 4 Spawn(v), 5 Input(v), 6 Taken(v), 7 Signal(v), 8 Output(v), 9 Exited(v),
-    10 Killed(v), 11 Failed(v)
+    10 Killed(v), 11 Failed(v), 12 Copy(v)
 );
 
 const HEADER: usize = 9;

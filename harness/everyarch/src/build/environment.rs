@@ -17,6 +17,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) rustc: &'a Rustc,
     pub(crate) kit: &'a Kit,
     pub(crate) variant: Option<&'a str>,
+    /// Sets the build folder apart from that of other shards, which build at the same time.
+    pub(crate) apart: Option<&'a str>,
     /// The project's and the variant's own variables.
     pub(crate) own: &'a BTreeMap<String, String>,
 }
@@ -30,7 +32,7 @@ impl Environment<'_> {
         let name = if self.kit.is_host { self.kit.id() } else { "cross" };
         within
             .join("everyarch")
-            .join(self.variant.map_or_else(|| name.to_owned(), |variant| format!("{name}-{variant}")))
+            .join([name].into_iter().chain(self.variant).chain(self.apart).collect::<Vec<_>>().join("-"))
     }
 
     /// What builds and tests both get: where the project's libraries are, and its own variables.

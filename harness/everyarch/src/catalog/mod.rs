@@ -4,6 +4,7 @@ mod file;
 mod image;
 mod project;
 mod request;
+pub(crate) mod starter;
 mod target;
 mod words;
 
@@ -97,7 +98,9 @@ fn take_ready(pending: &mut Vec<Source>, known: impl Fn(&str) -> bool) -> Option
     struct Head {
         extends: String,
     }
-    let ready = |source: &Source| toml::from_str(&source.text).ok().is_none_or(|head: Head| known(&head.extends.to_lowercase()));
+    let ready = |source: &Source| {
+        toml::from_str(&source.text).ok().is_none_or(|head: Head| known(&head.extends.to_lowercase()))
+    };
     (!pending.is_empty()).then(|| pending.remove(pending.iter().position(ready).unwrap_or(0)))
 }
 

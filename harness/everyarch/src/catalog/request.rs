@@ -11,11 +11,12 @@ use crate::util::suggest;
 pub(crate) struct Cell<'a> {
     pub(crate) target: &'a Target,
     pub(crate) mode: Mode,
+    /// In ssh mode, this goes by the board's name.
     pub(crate) cpu: Cpu,
     pub(crate) image: Option<&'a Image>,
 }
 
-/// A cell's name within its target: `user/vlen256`, `system/aarch64-16k/sve128` or `native`.
+/// A cell's name within its target: `user/vlen256`, `system/aarch64-16k/sve128`, `native` or `ssh/HOST`.
 pub(crate) fn cell_label(mode: Mode, image: Option<&str>, cpu: &str) -> String {
     match (mode, image) {
         (Mode::Native, _) => mode.to_string(),
@@ -32,8 +33,10 @@ impl Cell<'_> {
     /// The words that pick this cell on a command line.
     pub(crate) fn arguments(&self) -> Vec<String> {
         let mut words = vec![self.target.name.clone(), "--mode".into(), self.mode.to_string()];
-        if self.mode != Mode::Native {
-            words.extend(["--cpu".into(), self.cpu.name.clone()]);
+        match self.mode {
+            Mode::Native => {}
+            Mode::Ssh => words.extend(["--host".into(), self.cpu.name.clone()]),
+            Mode::User | Mode::System => words.extend(["--cpu".into(), self.cpu.name.clone()]),
         }
         words.extend(self.image.into_iter().flat_map(|image| ["--image".into(), image.name.clone()]));
         words
@@ -77,6 +80,8 @@ pub(crate) struct Request {
     pub(crate) cpus: Vec<String>,
     pub(crate) pages: Option<OrAll<Pages>>,
     pub(crate) image: Option<String>,
+    /// The machines for ssh mode, as ssh knows them.
+    pub(crate) boards: Vec<String>,
     /// The variant's name and the targets where it exists, if not all.
     pub(crate) variant_targets: Option<(String, Vec<String>)>,
     /// The Rust triple of this machine.
@@ -142,6 +147,10 @@ impl Request {
             }
             Mode::Native => {
                 return Ok(Err(Error::usage(format!("{name} cannot run natively on this {} host", self.host))));
+            }
+            Mode::Ssh => {
+                let on = |board: &String| Cell { target, mode, cpu: Cpu::unpinned(board), image: None };
+                return Ok(Ok(self.boards.iter().map(on).collect()));
             }
             Mode::User => vec![None],
             Mode::System => match self.images(catalog, target) {
@@ -231,6 +240,7 @@ mod tests {
             cpus: words(cpus),
             pages: pages.parse().ok(),
             image: None,
+            boards: Vec::new(),
             variant_targets: None,
             host: "x86_64-unknown-linux-gnu".into(),
         };

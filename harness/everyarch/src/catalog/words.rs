@@ -15,6 +15,15 @@ pub(crate) enum Mode {
     User,
     System,
     Native,
+    /// On a real machine, through ssh.
+    Ssh,
+}
+
+impl Mode {
+    /// Whether the cpu is a real one, and so not ours to pin.
+    pub(crate) fn is_real(self) -> bool {
+        matches!(self, Mode::Native | Mode::Ssh)
+    }
 }
 
 impl fmt::Display for Mode {
@@ -23,6 +32,7 @@ impl fmt::Display for Mode {
             Mode::User => "user",
             Mode::System => "system",
             Mode::Native => "native",
+            Mode::Ssh => "ssh",
         })
     }
 }
@@ -30,10 +40,10 @@ impl fmt::Display for Mode {
 impl FromStr for Mode {
     type Err = String;
     fn from_str(word: &str) -> Result<Self, String> {
-        [Mode::User, Mode::System, Mode::Native]
+        [Mode::User, Mode::System, Mode::Native, Mode::Ssh]
             .into_iter()
             .find(|mode| mode.to_string().eq_ignore_ascii_case(word))
-            .ok_or_else(|| format!("`{word}` is not a mode; the modes are `user`, `system` and `native`"))
+            .ok_or_else(|| format!("`{word}` is not a mode; the modes are `user`, `system`, `native` and `ssh`"))
     }
 }
 

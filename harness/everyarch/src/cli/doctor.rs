@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::machine::{self, Launch, Machine, Probe, binfmt};
 use crate::results::Verdict;
 use crate::run::Session;
-use crate::util::{files, process};
+use crate::util::{files, process, quote};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -119,8 +119,8 @@ fn check_target(session: &Session, target: &Target) -> Result<()> {
         (kit, loader)
     });
     let kit = step("loader", "`sysroot` under `[tools]` names the folder that holds the loader", kit)?;
-    let qemu = store.qemu_user(target).map(|qemu| ((), format!("qemu-{} {}", target.qemu, qemu.version)));
-    step("emulator", "check `qemu`, or name your own `qemu-user` under `[tools]`", qemu)?;
+    let qemu = store.qemu_user(target).map(|qemu| (qemu.program, format!("qemu-{} {}", target.qemu, qemu.version)));
+    let qemu = step("emulator", "check `qemu`, or name your own `qemu-user` under `[tools]`", qemu)?;
 
     let probe = |cell: &Cell<'_>, name: &str, fix: &str| {
         let opened = machine::open(store, cell, &kit, &session.guest).and_then(|machine| {
@@ -140,7 +140,8 @@ fn check_target(session: &Session, target: &Target) -> Result<()> {
     let mut last: Option<Box<dyn Machine>> = None;
     for cpu in target.cpus.iter().filter(|cpu| cpu.runs_in(Mode::User)) {
         let cell = Cell { target, mode: Mode::User, cpu: cpu.clone(), image: None };
-        last = Some(probe(&cell, "probe", &format!("check the `qemu` string of the cpu `{}`", cpu.name))?);
+        let fix = format!("check the `qemu` string of the cpu `{}` against `{} -cpu help`", cpu.name, quote(&qemu));
+        last = Some(probe(&cell, "probe", &fix)?);
     }
     for (name, fix) in [
         ("threads", "the emulator or the C library cannot start a thread"),

@@ -13,6 +13,7 @@ mod outputs;
 mod report;
 mod run;
 mod shell;
+mod slurm;
 mod targets;
 mod test;
 
@@ -45,7 +46,7 @@ enum Command {
     Exec(exec::Args),
     /// Open a shell in a guest
     Shell(shell::Args),
-    /// List the targets, or one target's cpus and images
+    /// List the targets, show one's cpus and images, or start a new one
     Targets(targets::Args),
     /// Check this host, or a target step by step
     Doctor(doctor::Args),
@@ -77,16 +78,17 @@ pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
     } else {
         crate::util::quote(program)
     };
-    let command = Cli::parse_from(arguments).command;
+    let arguments = slurm::gather_options(arguments, &Cli::command());
+    let command = Cli::parse_from(&arguments).command;
     interrupt::catch();
-    let ending = dispatch(command, &caller);
+    let ending = dispatch(command, &caller, &arguments);
     janitor::finish();
     exit::finish(ending)
 }
 
-fn dispatch(command: Command, caller: &str) -> Result<Ending> {
+fn dispatch(command: Command, caller: &str, arguments: &[OsString]) -> Result<Ending> {
     match command {
-        Command::Test(args) => test::run(*args, caller),
+        Command::Test(args) => test::run(*args, caller, arguments),
         Command::Run(args) => run::run(args),
         Command::Exec(args) => exec::run(args),
         Command::Shell(args) => shell::run(&args),

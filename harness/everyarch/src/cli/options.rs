@@ -12,7 +12,7 @@ use crate::util::files;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Cells")]
 pub(super) struct CellOptions {
-    /// user (the default), system, native, or all, which is user and system
+    /// user (the default), system, native, ssh, or all, which is user and system
     #[arg(long, value_name = "MODE")]
     pub(super) mode: Option<OrAll<Mode>>,
     /// A cpu of the target, a QEMU string such as rv64,v=true, default, or all; may be repeated
@@ -24,13 +24,16 @@ pub(super) struct CellOptions {
     /// Picks the image by its name, and system mode unless --mode is given
     #[arg(long, value_name = "NAME", conflicts_with = "pages")]
     image: Option<String>,
+    /// A real machine to run on, as ssh knows it; picks ssh mode, and may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["cpu", "pages", "image"], value_parser = board)]
+    host: Vec<String>,
     /// Use a [variants.NAME] of everyarch.toml
     #[arg(long, value_name = "NAME")]
     against: Option<String>,
     /// The install prefix of your own build of a library for the target
     #[arg(long, value_name = "DIR")]
     prefix: Option<Utf8PathBuf>,
-    /// Show one more folder in guests; may be repeated
+    /// Show one more folder in guests and on boards; may be repeated
     #[arg(long, value_name = "DIR")]
     share: Vec<Utf8PathBuf>,
     /// Run as root in guests, and not under your own user id
@@ -39,6 +42,12 @@ pub(super) struct CellOptions {
     /// Fetch nothing, and name what the cache lacks
     #[arg(long)]
     pub(super) offline: bool,
+}
+
+fn board(name: &str) -> Result<String, &'static str> {
+    let is_odd =
+        name.is_empty() || name.starts_with('-') || name.contains(|c: char| c.is_whitespace() || c.is_control());
+    if is_odd { Err("a host is a name from ssh's configuration, or [USER@]ADDRESS") } else { Ok(name.to_owned()) }
 }
 
 impl CellOptions {
@@ -52,7 +61,11 @@ impl CellOptions {
 
     /// Whether these options leave the choice of the cell open.
     pub(super) fn picks_nothing(&self) -> bool {
-        self.mode.is_none() && self.cpu.is_empty() && self.pages.is_none() && self.image.is_none()
+        self.mode.is_none()
+            && self.cpu.is_empty()
+            && self.pages.is_none()
+            && self.image.is_none()
+            && self.host.is_empty()
     }
 
     /// The options other than those that pick the cell, to be given again.
@@ -69,8 +82,15 @@ impl CellOptions {
         let mode = self
             .mode
             .or(names_image.then_some(OrAll::One(Mode::System)))
+            .or((!self.host.is_empty()).then_some(OrAll::One(Mode::Ssh)))
             .or(defaults.mode)
             .unwrap_or(OrAll::One(Mode::User));
+        if (mode == OrAll::One(Mode::Ssh)) == self.host.is_empty() {
+            return Err(Error::usage("`--mode ssh` and `--host NAME` go together"));
+        }
+        let mut boards = self.host.clone();
+        boards.sort();
+        boards.dedup();
         let one_size = matches!(self.pages, Some(OrAll::One(pages)) if pages.0 != rustix::param::page_size() as u64);
         if let (true, OrAll::One(mode @ (Mode::User | Mode::Native))) = (one_size || self.image.is_some(), mode) {
             return Err(
@@ -85,6 +105,7 @@ impl CellOptions {
             cpus: or_default(&self.cpu, &defaults.cpu),
             pages: self.pages.or(defaults.pages),
             image: self.image.clone(),
+            boards,
             variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
             host: session.rustc.host().to_owned(),
         })

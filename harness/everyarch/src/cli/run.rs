@@ -53,7 +53,7 @@ pub(super) fn in_foreground(
     mut launch: Launch,
     streams: Streams,
 ) -> Result<Ending> {
-    let guest = cell.mode == Mode::System;
+    let guest = matches!(cell.mode, Mode::System | Mode::Ssh);
     let workspace = || if guest { options::workspace_here(session) } else { Ok(None) };
     let (workspace, kit) = crate::util::join(workspace, || session.prepare(std::slice::from_ref(cell)));
     let (workspace, kit) = (workspace?, kit?);

@@ -1,12 +1,17 @@
-//! `everyarch targets`: what the catalog holds.
+//! `everyarch targets`: what the catalog holds, and the start of a new target.
+
+use std::process::Command;
 
 use serde_json::json;
 
 use super::exit::Ending;
 use super::options::catalog_here;
-use crate::catalog::{Catalog, Mode, Target};
-use crate::error::Result;
+use crate::catalog::starter::{self, Knowledge};
+use crate::catalog::{Catalog, Mode, OWN_FILES, Project, Target};
+use crate::error::{Error, Result};
 use crate::report::terminal::table;
+use crate::store::Rustc;
+use crate::util::{console, files, process};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,10 +21,36 @@ pub(super) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Write a starting file for a new target, in .everyarch/targets
+    #[arg(long, value_name = "NAME", requires = "triple", conflicts_with_all = ["targets", "json"])]
+    new: Option<String>,
+    /// The Rust triple of the new target
+    #[arg(long, value_name = "TRIPLE", requires = "new")]
+    triple: Option<String>,
+}
+
+fn write_new(name: &str, triple: &str, project: &Project, catalog: &Catalog) -> Result<()> {
+    let name = starter::check(name, triple)?;
+    let path = project.root.join(OWN_FILES).join(format!("targets/{name}.toml"));
+    if path.exists() {
+        return Err(Error::usage(format!("{path} exists already")));
+    }
+    let rustc = Rustc::locate(&project.root)?.program("rustc");
+    let cfg = process::run(Command::new(rustc).args(["--print=cfg", &format!("--target={triple}")])).map_err(|_| {
+        Error::usage(format!("rustc has no target `{triple}`")).help("`rustc --print target-list` lists them")
+    })?;
+    let table = |name| std::fs::read_to_string(format!("/usr/share/dpkg/{name}")).unwrap_or_default();
+    let known = Knowledge { cfg, cpus: table("cputable"), tuples: table("tupletable") };
+    files::write(&path, starter::text(&name, triple, catalog, &known)?)?;
+    console::status("Wrote", format_args!("{path}; `everyarch doctor {name}` checks it"));
+    Ok(())
 }
 
 pub(super) fn run(args: &Args) -> Result<Ending> {
-    let (_, catalog) = catalog_here()?;
+    let (project, catalog) = catalog_here()?;
+    if let Some((name, triple)) = args.new.as_ref().zip(args.triple.as_ref()) {
+        return write_new(name, triple, &project, &catalog).map(|()| Ending::GREEN);
+    }
     let chosen =
         if args.targets.is_empty() { catalog.targets.iter().collect() } else { catalog.select(&args.targets)? };
     super::print(&if args.json {

@@ -1,5 +1,6 @@
 //! `everyarch test`: build, run, compare, report.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::process::Command;
 
@@ -8,13 +9,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::exit::Ending;
 use super::options::CellOptions;
 use super::outputs::Outputs;
+use super::slurm::SlurmOptions;
 use crate::build::{Builder, CargoOptions, CmakeOptions, Workspace};
 use crate::catalog::{Cell, Seconds};
 use crate::error::{Error, Kind, Result};
 use crate::framework::Filter;
 use crate::report::terminal;
 use crate::results::{CellResult, Results, Shard};
-use crate::run::{Nextest, Run, Session, Settings, Source, by_target};
+use crate::run::{Nextest, Run, Session, Settings, Source, cells_of};
 use crate::util::{console, digest, files, process};
 
 #[derive(clap::Args)]
@@ -69,13 +71,16 @@ pub(super) struct Args {
     #[command(flatten)]
     outputs: Outputs,
     #[command(flatten)]
+    slurm: SlurmOptions,
+    #[command(flatten)]
     cargo: CargoOptions,
     /// Parts of test names, --exact, --skip NAME, --ignored, --include-ignored, --test-threads N
     #[arg(last = true, value_name = "FILTER", help_heading = "Arguments")]
     filter: Vec<String>,
 }
 
-pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
+pub(super) fn run(mut args: Args, caller: &str, arguments: &[OsString]) -> Result<Ending> {
+    let caller = &args.slurm.task_of.clone().unwrap_or_else(|| caller.to_owned());
     args.outputs.check()?;
     args.cells.offline |= args.cargo.frozen;
     let settings = args.settings(caller)?;
@@ -85,6 +90,7 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     if args.cmake.is_some() {
         session.libraries.add_for_cmake(folder);
     }
+    session.apart = args.slurm.task_of.as_ref().and(args.shard.as_ref()).map(|shard| format!("shard-{}", shard.index));
     let mut plan = args.cells.plan(&session, &args.targets)?;
     let source = args.source(&session, &place)?;
 
@@ -92,6 +98,12 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     results.variant = session.variant_name().map(String::from);
     results.filtered = settings.is_filtered();
     results.unavailable = plan.unavailable;
+    if let Some(array) = args.slurm.array(arguments, caller, &plan.cells, &settings, &source)? {
+        results.commit = commit(folder);
+        array.run(&plan.cells, &mut results)?;
+        results.explain();
+        return args.report(&results, true);
+    }
     if let Some(shard) = args.shard.clone() {
         let request = (
             plan.cells.iter().map(Cell::to_string).collect::<Vec<_>>(),
@@ -99,9 +111,8 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
             args.cargo.all_words(),
             &args.filter,
         );
-        let part = shard.part(&by_target(&plan.cells).map(<[_]>::len).collect::<Vec<_>>());
+        plan.cells = cells_of(&shard, &plan.cells).to_vec();
         results.shard = Some(Shard { plan: digest(request), ..shard });
-        plan.cells = plan.cells[part].to_vec();
     }
     let run = Run { session: &session, source: &source, settings: &settings };
     if args.gdb {
@@ -122,12 +133,7 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     } else {
         results.explain();
     }
-    super::print(&terminal::render(&results));
-    args.outputs.write(&results)?;
-    if args.explain {
-        crate::util::interrupt::check()?;
-    }
-    Ok(Ending::Verdict(results.verdict()))
+    args.report(&results, args.explain)
 }
 
 fn announce(cell: &CellResult) {
@@ -146,6 +152,16 @@ fn commit(folder: &Utf8Path) -> Option<String> {
 }
 
 impl Args {
+    /// `beyond_cells` says that there was work whose interruption no cell would show.
+    fn report(&self, results: &Results, beyond_cells: bool) -> Result<Ending> {
+        super::print(&terminal::render(results));
+        self.outputs.write(results)?;
+        if beyond_cells {
+            crate::util::interrupt::check()?;
+        }
+        Ok(Ending::Verdict(results.verdict()))
+    }
+
     /// The project's manifest, or its folder if it is not cargo's.
     fn place(&self) -> Result<Utf8PathBuf> {
         let here = files::absolute(".")?;

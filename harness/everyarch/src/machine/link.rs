@@ -1,4 +1,4 @@
-//! Talks to whatever runs processes at the other end of a socket: a guest's agent, or a harness that serves one.
+//! Talks to whatever runs processes at the other end of a socket: an agent, or a harness that serves a guest.
 
 use std::collections::HashMap;
 use std::io::{BufReader, Read, Write};
@@ -141,7 +141,7 @@ impl Link {
                 Ok(Some(Message::Failed(cause))) => {
                     let (program, folder) = (launch.program.display(), launch.folder.display());
                     return Err(Error::unavailable(format!(
-                        "cannot run {program} in {folder} of the guest: {}",
+                        "cannot run {program} in {folder} of the cell: {}",
                         cause.display()
                     )));
                 }
@@ -215,7 +215,7 @@ impl Drop for Conversation<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::wire::{Message, Setup, Spawn};
+    use super::wire::{Message, Piece, Setup, Spawn};
 
     fn random_message(rng: &mut fastrand::Rng) -> Message {
         let mut bytes = || (0..rng.usize(..9)).map(|_| rng.u8(..)).collect::<Vec<u8>>();
@@ -232,7 +232,9 @@ mod tests {
         let setup = Setup { shares: vec![text()], links: vec![(text(), text())], owner: (1, 2), ..Setup::default() };
         let all =
             [Message::Spawn(spawn), Message::Setup(setup), Message::Failed(text()), Message::Output((7, bytes()))];
-        let mut all = [&all[..], &[Message::Ping, Message::Exited(rng.u64(..)), Message::Input(Vec::new())]].concat();
+        let piece = Message::Copy(Piece { path: "a".into(), mode: rng.u64(..), bytes: vec![rng.u8(..)] });
+        let mut all =
+            [&all[..], &[piece, Message::Ping, Message::Exited(rng.u64(..)), Message::Input(Vec::new())]].concat();
         all.swap_remove(rng.usize(..all.len()))
     }
 

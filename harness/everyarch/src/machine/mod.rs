@@ -1,10 +1,11 @@
-//! Starts a process in a cell: natively, under qemu-user, or in a guest, behind one trait.
+//! Starts a process in a cell: natively, under qemu-user, in a guest or on a board, behind one trait.
 
 pub(crate) mod attach;
 pub(crate) mod binfmt;
 mod link;
 mod local;
 mod probe;
+mod ssh;
 mod system;
 #[path = "../../embedded/agent/wire.rs"]
 mod wire;
@@ -159,6 +160,7 @@ pub(crate) fn open<'a>(
     Ok(match cell.mode {
         Mode::Native | Mode::User => Box::new(Local::open(store, cell, kit)?),
         Mode::System => Box::new(System::open(store, cell, kit, guest)?),
+        Mode::Ssh => Box::new(ssh::Board::open(store, cell, kit, guest)?),
     })
 }
 
@@ -166,6 +168,7 @@ pub(crate) fn open<'a>(
 pub(crate) fn fetch(store: &Store, cell: &Cell<'_>) -> Result<()> {
     let qemu = match (cell.mode, cell.image) {
         (Mode::Native, _) => return Ok(()),
+        (Mode::Ssh, _) => return ssh::patchelf(store).map(drop),
         (_, None) => store.qemu_user(cell.target)?,
         (_, Some(image)) => {
             let guest = || crate::error::both((store.kernel(cell.target, image), store.busybox(cell.target)));

@@ -47,8 +47,9 @@ impl Probe {
             Self::parse(&text).ok_or_else(|| Error::unavailable("the probe's answer is incomplete").output(text))?;
         match &probe.mismatches(cell)[..] {
             [] => Ok(probe),
-            wrong => Err(Error::unavailable(format!("the cell is not what it should be: {}", wrong.join("; ")))
-                .help("the QEMU or the kernel in use differs from what the target's or the image's file describes")),
+            wrong => Err(Error::unavailable(format!("the cell is not what it should be: {}", wrong.join("; "))).help(
+                "the QEMU, the kernel or the board in use differs from what the target's or the image's file describes",
+            )),
         }
     }
 

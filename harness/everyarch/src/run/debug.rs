@@ -22,6 +22,9 @@ impl Run<'_> {
             return Err(Error::usage(format!("--gdb works in one cell, and the options name {}", cells.len()))
                 .help("add --gdb to the `rerun` command of a failure"));
         };
+        if cell.mode == Mode::Ssh {
+            return Err(Error::usage("--gdb does not work on a board").help("use `--mode user` or `--mode system`"));
+        }
         let built = self.build(cells)?;
         let launch = self.only_test(cell, &built)?;
         let store = &self.session.store;

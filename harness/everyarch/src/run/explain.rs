@@ -37,7 +37,7 @@ fn cost(mode: Mode, built: bool) -> usize {
     match (mode, built) {
         (Mode::User | Mode::Native, true) => 1,
         (Mode::Native, false) => 2,
-        (Mode::User, false) => 3,
+        (Mode::User, false) | (Mode::Ssh, _) => 3,
         (Mode::System, true) => 10,
         (Mode::System, false) => 20,
     }
@@ -174,6 +174,7 @@ impl Run<'_> {
                 cpus: vec!["all".into()],
                 pages: Some(OrAll::All),
                 image: None,
+                boards: Vec::new(),
                 variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
                 host: session.rustc.host().to_owned(),
             };

@@ -8,6 +8,7 @@ mod explain;
 mod illegal;
 mod nextest;
 mod session;
+pub(crate) mod slurm;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -21,9 +22,9 @@ use crate::build::{self, CargoOptions, CmakeOptions, Workspace};
 use crate::catalog::{Cell, Mode, Seconds};
 use crate::error::{Context, Error, Result};
 use crate::framework::Filter;
-use crate::results::CellResult;
 use crate::results::snapshot::{Scope, SnapshotFile};
-use crate::util::{interrupt, lock};
+use crate::results::{CellResult, Shard};
+use crate::util::{files, interrupt, lock};
 
 /// What there is to test.
 pub(crate) enum Source {
@@ -31,6 +32,19 @@ pub(crate) enum Source {
     Cmake(CmakeOptions),
     /// gtest programs that were built elsewhere.
     Gtest(Vec<Utf8PathBuf>),
+}
+
+impl Source {
+    /// The project's build folder, in which ours lies.
+    pub(crate) fn build_folder(&self) -> Result<Utf8PathBuf> {
+        match self {
+            Source::Cargo(workspace, options) => {
+                files::absolute(options.target_dir.as_deref().unwrap_or(workspace.target_folder()))
+            }
+            Source::Cmake(options) => Ok(options.within.clone()),
+            Source::Gtest(_) => files::absolute("build"),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -63,6 +77,11 @@ pub(crate) struct Run<'a> {
 /// The runs of adjacent cells that share a build.
 pub(crate) fn by_target<'c, 'a>(cells: &'c [Cell<'a>]) -> impl Iterator<Item = &'c [Cell<'a>]> {
     cells.chunk_by(|a, b| a.target.name == b.target.name)
+}
+
+/// The part of `cells` that falls to `shard`.
+pub(crate) fn cells_of<'c, 'a>(shard: &Shard, cells: &'c [Cell<'a>]) -> &'c [Cell<'a>] {
+    &cells[shard.part(&by_target(cells).map(<[_]>::len).collect::<Vec<_>>())]
 }
 
 impl Run<'_> {

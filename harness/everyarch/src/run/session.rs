@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::build::Environment;
 use crate::catalog::{Catalog, Cell, Mode, Project, Target, Variant};
-use crate::error::{Result, both};
+use crate::error::{Error, Result, both};
 use crate::machine::{self, GuestOptions};
 use crate::store::{Kit, Libraries, Rustc, Store};
 use crate::util::{files, join};
@@ -19,6 +19,8 @@ pub(crate) struct Session {
     pub(crate) variant: Option<(String, Variant)>,
     pub(crate) libraries: Libraries,
     pub(crate) guest: GuestOptions,
+    /// See [`Environment::apart`].
+    pub(crate) apart: Option<String>,
     variables: BTreeMap<String, String>,
 }
 
@@ -39,11 +41,17 @@ impl Session {
         // A build of the user's takes the place of Debian's.
         let from_debian = project.debian_packages.iter().chain(own.debian_packages.iter().filter(|_| prefix.is_none()));
         let store = Store::open(offline)?;
+        let variables: BTreeMap<_, _> = project.env.clone().into_iter().chain(own.env.clone()).collect();
         Ok(Session {
             rustc: Rustc::locate(folder)?,
             libraries: Libraries { debian_packages: from_debian.map(|name| name.to_lowercase()).collect(), prefix },
-            guest: GuestOptions { shares: project.share.clone(), root: project.guest_root },
-            variables: project.env.clone().into_iter().chain(own.env).collect(),
+            guest: GuestOptions {
+                shares: project.share.clone(),
+                root: project.guest_root,
+                variables: variables.keys().cloned().collect(),
+            },
+            variables,
+            apart: None,
             project,
             catalog,
             store,
@@ -81,13 +89,14 @@ impl Session {
             rustc: &self.rustc,
             kit,
             variant: self.variant_name(),
+            apart: self.apart.as_deref(),
             own: &self.variables,
         }
     }
 
     /// The guest's options, with `folders` shared too.
     pub(crate) fn guest_with(&self, folders: &[Utf8PathBuf]) -> GuestOptions {
-        GuestOptions { shares: [&self.guest.shares[..], folders].concat(), root: self.guest.root }
+        GuestOptions { shares: [&self.guest.shares[..], folders].concat(), ..self.guest.clone() }
     }
 
     /// Opens a cell for host commands that start programs in it. `work` gets a function that sets a command up so.
@@ -99,6 +108,9 @@ impl Session {
         work: impl FnOnce(&dyn Fn(&mut std::process::Command), machine::Probe) -> Result<T>,
     ) -> Result<T> {
         use machine::attach::{Ticket, serve};
+        if cell.mode == Mode::Ssh {
+            return Err(Error::usage("a board serves `test` and `run`, but not `exec` or `--nextest`"));
+        }
         if cell.mode == Mode::System {
             let system = machine::System::open(&self.store, cell, kit, &self.guest_with(folders))?;
             let probe = machine::Probe::of(&self.store, cell, &system)?;

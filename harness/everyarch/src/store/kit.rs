@@ -180,8 +180,11 @@ impl Store {
             Error::usage(format!("{} has no `[debian]` table, so it can have no Debian packages", target.name))
         })?;
         if target.has_debians_musl() {
-            return Err(Error::usage(format!("Debian's packages are built for glibc, so {} can have none", target.name))
-                .help("build the libraries with `everyarch exec`, and name their place with --prefix"));
+            return Err(Error::usage(format!(
+                "Debian's packages are built for glibc, so {} can have none",
+                target.name
+            ))
+            .help("build the libraries with `everyarch exec`, and name their place with --prefix"));
         }
         let mut packages = names.to_vec();
         packages.sort();

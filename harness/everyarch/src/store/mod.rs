@@ -78,13 +78,12 @@ impl Store {
         let in_use = wait_for_lock(&root.join("in-use.lock"), File::try_lock_shared, "`everyarch clean`")?;
 
         let guard = wait_for_lock(&root.join("run.lock"), File::try_lock, "")?;
-        for stale in files::list(&root.join("run")) {
-            if File::open(&stale).is_ok_and(|folder| folder.try_lock().is_ok()) {
-                let _ = fs::remove_dir_all(stale);
-            }
+        let machine = format!("{:.4}-", digest(rustix::system::uname().nodename()));
+        for folder in files::list(&root.join("run")).iter().filter(|folder| is_abandoned(folder, &machine)) {
+            let _ = fs::remove_dir_all(folder);
         }
         let mut private = tempfile::Builder::new();
-        private.prefix("").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        private.prefix(&machine).permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let scratch = files::absolute(private.tempdir_in(root.join("run")).at("write to", &root)?.keep())?;
         let scratch_in_use = File::open(&scratch).and_then(|f| f.lock().map(|()| f)).at("lock", &scratch)?;
         drop(guard);
@@ -216,6 +215,17 @@ impl Store {
         folders.iter().try_for_each(|folder| self.remove_at_once(folder))?;
         Ok(bytes)
     }
+}
+
+/// Whether no run uses a scratch folder. On NFS a folder's lock is seen only by the machine that holds it, so one whose
+/// name does not start as this `machine`'s do is left for a week.
+fn is_abandoned(folder: &Utf8Path, machine: &str) -> bool {
+    const WEEK: std::time::Duration = std::time::Duration::from_secs(7 * 24 * 60 * 60);
+    let name = folder.file_name().unwrap_or_default();
+    let is_old =
+        || folder.metadata().and_then(|found| found.modified()).is_ok_and(|t| t.elapsed().is_ok_and(|age| age > WEEK));
+    let is_ours = name.starts_with(machine) || !name.contains('-');
+    (is_ours || is_old()) && File::open(folder).is_ok_and(|folder| folder.try_lock().is_ok())
 }
 
 /// An entry while it is being made.

@@ -16,7 +16,8 @@ use crate::error::{Context, Result};
 use crate::util::{files, process, quote, quote_all};
 
 const GLUE: &str = include_str!("musl.c");
-const NO_CXX: &str = "echo 'Debian has no C++ library for musl; name a compiler as `cxx` under `[tools]`' >&2; exit 1";
+/// Stands for the C++ library, or else the linker would take the one for glibc.
+const NO_CXX: &str = "ASSERT(0, \"Debian has no C++ library for musl; name your own `cc` and `cxx` under [tools]\");\n";
 /// Stands for each of GCC's libraries. An unwinder in every object is sound, since each finds all objects' frames.
 const LIBGCC: &str = "GROUP(-l:gnu-libgcc.a -l:gnu-libgcc_eh.a -l:glue.a -lc)\n";
 
@@ -36,6 +37,7 @@ pub(super) fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Gcc) -
             files::write(staging.dir.join("lib").join(name), LIBGCC)?;
         }
         files::symlink(ask("libatomic.a")?, staging.dir.join("lib/libatomic.a"))?;
+        files::write(staging.dir.join("lib/libstdc++.so"), NO_CXX)?;
         link_kernel_headers(&gnu, &staging.dir.join("include"))?;
 
         let mut flags = vec!["-mmusl".to_owned(), "-nostdinc".into()];
@@ -45,7 +47,6 @@ pub(super) fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Gcc) -
         flags.extend([staging.place.join("lib"), libraries.clone()].iter().map(|folder| format!("-B{folder}/")));
         let cc = staging.dir.join("bin/musl-gcc");
         files::write_script(&cc, &format!("exec {} \"$@\" {}", quote(&gnu.cc), quote_all(flags)))?;
-        files::write_script(staging.dir.join("bin/musl-g++"), NO_CXX)?;
 
         files::write(staging.dir.join("glue.c"), GLUE)?;
         process::run(Command::new(&cc).args(["-c", "-O2", "-fPIC", "glue.c"]).current_dir(&staging.dir))?;
@@ -54,7 +55,9 @@ pub(super) fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Gcc) -
     })?;
     let mut versions = gnu.versions.clone();
     versions.extend(packages.get("musl").map(|version| ("libc".into(), format!("musl {version}"))));
-    Ok(Gcc { cc: entry.join("bin/musl-gcc"), cxx: entry.join("bin/musl-g++"), sysroot: Some(tree), versions, ..gnu })
+    // GCC compiles C++ under either name, and under this one does not ask for its library.
+    let cc = entry.join("bin/musl-gcc");
+    Ok(Gcc { cxx: cc.clone(), cc, sysroot: Some(tree), versions, ..gnu })
 }
 
 fn trimmed(line: String) -> Utf8PathBuf {

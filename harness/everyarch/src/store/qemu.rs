@@ -34,7 +34,11 @@ impl Store {
             follow: Follow::Nothing,
             only: vec![format!("./{file}")],
         };
-        let (tree, versions) = self.tree(&target.name, "qemu-user", &recipe)?;
+        let lacking = |error: Error| match error.output.as_ref().is_some_and(|said| said.contains(&file)) {
+            true => Error::usage(format!("Debian's QEMU has no `qemu-{}`", target.qemu)),
+            false => error,
+        };
+        let (tree, versions) = self.tree(&target.name, "qemu-user", &recipe).map_err(lacking)?;
         Ok(Qemu::debians(tree.join(file), Vec::new(), versions.get("qemu-user")))
     }
 

@@ -35,7 +35,9 @@ impl Runtime {
     ) -> Result<Self> {
         let loader = loader_of(sample)
             .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
-        let folder = Utf8Path::new("lib").join(target.debian.as_ref().map(Debian::multiarch).unwrap_or_default());
+        // musl's loader knows no folder for each architecture.
+        let multiarch = target.debian.as_ref().filter(|_| !target.has_debians_musl()).map(Debian::multiarch);
+        let folder = Utf8Path::new("lib").join(multiarch.unwrap_or_default());
         // What the user keeps may be rebuilt at any time.
         let own = more.iter().cloned().chain(
             target
@@ -53,9 +55,11 @@ impl Runtime {
             let loader_folder = loader.parent().and_then(Utf8Path::file_name).unwrap_or_default();
             // Some keep the loader in a folder beside the libraries', such as `lib64`.
             let places = |folder: &Utf8PathBuf| [folder.clone(), folder.join("..").join(loader_folder)];
-            let named = |name| folders.iter().flat_map(places).map(|folder| folder.join(name)).find(|path| path.exists());
+            let named =
+                |name| folders.iter().flat_map(places).map(|folder| folder.join(name)).find(|path| path.exists());
             // musl's loader is its C library under another name.
-            let source = named(name).or_else(|| named("libc.so").filter(|_| name.contains("musl"))).ok_or_else(|| {
+            let source =
+                named(name).or_else(|| named("libc.so").filter(|_| name.contains("musl"))).ok_or_else(|| {
                     Error::unavailable(format!("the loader {name} is in none of {folders:?}"))
                         .help("`sysroot` in the target's `[tools]` names the folder that holds the C library")
                 })?;
@@ -69,8 +73,8 @@ impl Runtime {
                     files::link_or_copy(&file, libraries.join(name))?;
                 }
             }
-            // musl's loader, and those of other distributions, look only in these.
-            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some() || target.has_debians_musl();
+            // Other distributions' loaders look only in these.
+            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some();
             for file in files::list(&libraries).iter().filter(|file| plain && file.is_file()) {
                 for folder in ["lib", "lib64"] {
                     let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());

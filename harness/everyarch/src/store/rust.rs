@@ -67,16 +67,15 @@ impl Rustc {
         }
         let mut installed = false;
         let how = format!("{}{}", target.triple, target.rustflags.join(" "));
-        let built = store.entry(&target.name, "std", (&self.details, how), |staging| {
-            match self.source(store, target)? {
+        let built =
+            store.entry(&target.name, "std", (&self.details, how), |staging| match self.source(store, target)? {
                 Some(source) => self.build_std(store, target, &source, &staging.dir),
                 None => {
                     let error = self.ask_for_rustup(target);
                     installed = self.has_std(target);
                     Err(error)
                 }
-            }
-        });
+            });
         if installed { Ok(self.sysroot.clone()) } else { built }
     }
 

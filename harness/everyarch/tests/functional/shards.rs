@@ -4,21 +4,25 @@ use serde_json::Value;
 
 use crate::project::Project;
 
+pub(crate) const ENDIAN_TEST: &str = "#[test] fn little() { assert!(cfg!(target_endian = \"little\")) }";
+/// Three cells of two targets.
+pub(crate) const REQUEST: &str = "test riscv64 s390x --cpu rva23 --cpu vlen128 --cpu vx";
+
+pub(crate) fn without_times(json: &Value) -> Value {
+    let mut json = json.clone();
+    json["cells"].as_array_mut().unwrap().iter_mut().for_each(|cell| {
+        cell["seconds"].take();
+        cell["tests"][0]["output"].take();
+    });
+    json
+}
+
 #[test]
 fn merged_shards_equal_one_run() {
-    let project = Project::with_lib("#[test] fn little() { assert!(cfg!(target_endian = \"little\")) }");
-    let request = "test riscv64 s390x --cpu rva23 --cpu vlen128 --cpu vx";
-    let without_times = |json: &Value| {
-        let mut json = json.clone();
-        json["cells"].as_array_mut().unwrap().iter_mut().for_each(|cell| {
-            cell["seconds"].take();
-            cell["tests"][0]["output"].take();
-        });
-        json
-    };
-    let whole = without_times(&project.run(request).exits(1).json);
+    let project = Project::with_lib(ENDIAN_TEST);
+    let whole = without_times(&project.run(REQUEST).exits(1).json);
     for (index, code) in [(1, 0), (2, 0), (3, 1)] {
-        project.run(&format!("{request} --shard {index}/3 --json {index}.json")).exits(code);
+        project.run(&format!("{REQUEST} --shard {index}/3 --json {index}.json")).exits(code);
     }
     assert_eq!(without_times(&project.run("merge 3.json 1.json 2.json --json results.json").exits(1).json), whole);
 
@@ -26,7 +30,7 @@ fn merged_shards_equal_one_run() {
     project.run("merge 1.json 2.json 2.json 3.json").exits(2).says("are both shard 2/3");
     project.write("2.json", &project.read("2.json").replacen('{', "{\"commit\":\"abc\",", 1));
     project.run("merge 1.json 2.json 3.json").exits(2).says("different commits");
-    project.run(&format!("{request} --shard 0/3")).exits(2);
+    project.run(&format!("{REQUEST} --shard 0/3")).exits(2);
 }
 
 #[test]

@@ -13,6 +13,7 @@ use libc::Elf64_Sym as RawSymbol;
 use super::Object;
 
 const DT_PLTRELSZ: usize = 2;
+const DT_PLTGOT: usize = 3;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
@@ -26,6 +27,12 @@ const DT_GNU_HASH: usize = 0x6fff_fef5;
 const DT_VERSYM: usize = 0x6fff_fff0;
 const DT_VERDEF: usize = 0x6fff_fffc;
 const DT_VERNEED: usize = 0x6fff_fffe;
+const DT_MIPS_LOCAL_GOTNO: usize = 0x7000_000a;
+const DT_MIPS_SYMTABNO: usize = 0x7000_0011;
+const DT_MIPS_GOTSYM: usize = 0x7000_0013;
+
+const IS_MIPS: bool = cfg!(any(target_arch = "mips", target_arch = "mips64"));
+const R_MIPS_JUMP_SLOT: u32 = 127;
 
 const STT_NOTYPE: u8 = 0;
 const STT_FUNC: u8 = 2;
@@ -88,6 +95,9 @@ impl<'a> Dynamic<'a> {
 
     /// The indices of the symbols that can be looked up: those whose GNU hash is `hash`, or else all of them.
     fn candidates(&self, hash: Option<u32>) -> Range<usize> {
+        if let Some(count) = self.value(DT_MIPS_SYMTABNO).filter(|_| IS_MIPS) {
+            return 0..count;
+        }
         let Some(table) = self.table(DT_GNU_HASH) else {
             // The count of a System V table is its second entry, and entries are 8 bytes wide on s390x.
             let count = |table| match cfg!(target_arch = "s390x") {
@@ -131,13 +141,25 @@ impl<'a> Dynamic<'a> {
             let (start, size) = self.table(table).zip(self.value(size)).unwrap_or_default();
             (start..start + size).step_by(words * WORD)
         });
-        entries.map(|entry| self.read::<[usize; 2]>(entry)).filter(|[_, info]| info >> SYMBOL_SHIFT != 0).map(
-            |[offset, info]| Relocation {
-                kind: (info & ((1 << SYMBOL_SHIFT) - 1)) as u32,
-                slot: self.object.base().wrapping_add(offset),
-                symbol: self.symbol(info >> SYMBOL_SHIFT),
-            },
-        )
+        let listed = entries.filter_map(|entry| {
+            let [offset, info] = self.read::<[usize; 2]>(entry);
+            let (symbol, kind) = match cfg!(target_arch = "mips64") {
+                // In either byte order: a symbol of 32 bits, and four bytes of which the last is the first kind.
+                true => (self.read::<u32>(entry + WORD) as usize, self.read::<u8>(entry + WORD + 7).into()),
+                false => (info >> SYMBOL_SHIFT, (info & ((1 << SYMBOL_SHIFT) - 1)) as u32),
+            };
+            let slot = self.object.base().wrapping_add(offset);
+            (symbol != 0).then(|| Relocation { kind, slot, symbol: self.symbol(symbol) })
+        });
+        listed.chain(self.implied_relocations().into_iter().flatten())
+    }
+
+    /// MIPS lists none for its GOT: after the local entries, there is one for each of the last symbols, in order.
+    fn implied_relocations(&'a self) -> Option<impl Iterator<Item = Relocation<'a>>> {
+        let global = self.table(DT_PLTGOT).filter(|_| IS_MIPS)? + WORD * self.value(DT_MIPS_LOCAL_GOTNO)?;
+        let symbols = self.value(DT_MIPS_GOTSYM)?..self.value(DT_MIPS_SYMTABNO)?;
+        let relocation = |(index, slot)| Relocation { kind: R_MIPS_JUMP_SLOT, slot, symbol: self.symbol(index) };
+        Some(symbols.zip((global..).step_by(WORD)).map(relocation))
     }
 
     /// The records of a list in which each holds, at `link`, the distance to the next.

@@ -29,7 +29,7 @@ const STILL_ASKED: u32 = 4;
 struct Record {
     thread: AtomicI32,
     state: AtomicU32,
-    context: AtomicPtr<libc::ucontext_t>,
+    context: AtomicPtr<c_void>,
 }
 
 static RECORDS: [Record; 16384] = [const {
@@ -71,7 +71,7 @@ fn wake(word: &AtomicU32) {
 
 extern "C" fn park(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     let Some(record) = record_of(tasks::current()) else { return };
-    record.context.store(context.cast(), SeqCst);
+    record.context.store(context, SeqCst);
     loop {
         match record.state.load(SeqCst) {
             asked @ (ASKED | STILL_ASKED) if record.change(asked, PARKED) => break,
@@ -115,14 +115,18 @@ fn stop_signal() -> Result<c_int, Error> {
 }
 
 /// Where the thread will resume. Only an ISA whose patch may cover several instructions needs an entry here.
-fn program_counter(context: &mut libc::ucontext_t) -> Option<&mut u64> {
+///
+/// # Safety
+///
+/// `context` must be the `ucontext_t` that a signal's handler was given.
+unsafe fn program_counter(context: *mut c_void) -> Option<*mut u64> {
+    #[cfg(any(target_arch = "x86_64", target_arch = "riscv64", target_arch = "s390x"))]
+    // SAFETY: the caller vouches for the context.
+    let registers = unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext };
     std::cfg_select! {
-        target_arch = "x86_64" => {
-            // SAFETY: the register is an `i64`, which has the layout of a `u64`.
-            Some(unsafe { &mut *(&raw mut context.uc_mcontext.gregs[libc::REG_RIP as usize]).cast() })
-        }
-        target_arch = "riscv64" => { Some(&mut context.uc_mcontext.__gregs[0]) }
-        target_arch = "s390x" => { Some(&mut context.uc_mcontext.psw.addr) }
+        target_arch = "x86_64" => { Some((&raw mut registers.gregs[libc::REG_RIP as usize]).cast()) }
+        target_arch = "riscv64" => { Some(&raw mut registers.__gregs[0]) }
+        target_arch = "s390x" => { Some(&raw mut registers.psw.addr) }
         _ => { let _ = context; None }
     }
 }
@@ -236,7 +240,9 @@ impl Stop {
     pub(super) fn relocate(&self, moves: &[(u64, u64)]) {
         for record in records().iter().filter(|record| record.state.load(SeqCst) == PARKED) {
             // SAFETY: the context is on the stack of a thread that does not touch it while it is parked.
-            let Some(pc) = program_counter(unsafe { &mut *record.context.load(SeqCst) }) else { continue };
+            let Some(pc) = (unsafe { program_counter(record.context.load(SeqCst)).map(|pc| &mut *pc) }) else {
+                continue;
+            };
             *pc = moves.iter().find(|(from, _)| from == pc).map_or(*pc, |&(_, to)| to);
         }
     }

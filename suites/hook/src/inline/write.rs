@@ -51,7 +51,7 @@ pub(super) unsafe fn replace(
                 // none is inside once the spin can be seen, and the spin is then replaced in one store.
                 unsafe {
                     store_and_publish(address, shape.spin)?;
-                    if matches!(stop.found_more(), Ok(false)) && !matches!(stop.census(&range), Census::Busy(_)) {
+                    if !matches!(stop.census(&range), Census::Busy(_)) && matches!(stop.found_more(), Ok(false)) {
                         store_and_publish(address + gate, &new[gate..])?;
                         stop.relocate(moves);
                         return store_and_publish(address, &new[..gate]);

@@ -14,6 +14,8 @@ use crate::fixture::*;
 /// An implementation under test: hooks a name with [`with_bonus`], until the result is dropped.
 pub(crate) type Install = dyn Fn(&str) -> Box<dyn std::any::Any>;
 
+const HAS_INDIRECT: bool = cfg!(all(target_env = "gnu", not(any(target_arch = "mips", target_arch = "mips64"))));
+
 fn got_hook(name: &str) -> Result<GotHook, Error> {
     unsafe { GotHook::install(name, with_bonus as Unary, &ORIGINAL) }
 }
@@ -108,8 +110,8 @@ fn objects_loaded_later_are_hooked_from_their_constructors_on() {
 
 #[test]
 fn an_indirect_function_is_hooked_in_old_and_new_objects() {
-    if !cfg!(target_env = "gnu") {
-        skip!("only glibc has indirect functions");
+    if !HAS_INDIRECT {
+        skip!("musl and MIPS have no indirect functions");
     }
     got_case(|| {
         let early = ["lazy", "noplt"].map(Library::open);
@@ -168,7 +170,7 @@ fn both_kinds_of_hash_table_give_the_exports() {
         for user in ["lazy", "noplt"].map(Library::open) {
             let exports = exported_functions(user.get("user_calls")).unwrap();
             let ours: Vec<_> = exports.iter().filter(|export| export.name.starts_with("user_")).collect();
-            assert_eq!(ours.len(), if cfg!(target_env = "gnu") { 6 } else { 3 });
+            assert_eq!(ours.len(), if cfg!(target_env = "gnu") { 5 } else { 3 } + usize::from(HAS_INDIRECT));
             assert!(ours.iter().all(|export| user.get(&export.name) == export.address));
         }
     });

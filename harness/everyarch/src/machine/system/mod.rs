@@ -19,13 +19,15 @@ use crate::error::{Context, Error, Result};
 use crate::store::{Kit, Store, Versions};
 use crate::util::lock;
 
-/// What a project wants of its guests.
+/// What a project wants of its guests and boards.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GuestOptions {
     /// Folders of the host to show at the same paths.
     pub(crate) shares: Vec<Utf8PathBuf>,
     /// Whether processes run as root, and not under the user's own id.
     pub(crate) root: bool,
+    /// The names of the project's own variables.
+    pub(crate) variables: Vec<String>,
 }
 
 /// Each job has a guest to itself, so a guest's death is that job's doing.
@@ -116,7 +118,7 @@ impl<'a> System<'a> {
 type Links = Vec<(Utf8PathBuf, Utf8PathBuf)>;
 
 /// The real paths of those of `folders` that lie in no other, and links from the paths by which they were named.
-fn outermost<'a>(folders: impl Iterator<Item = &'a Utf8PathBuf>) -> Result<(Vec<Utf8PathBuf>, Links)> {
+pub(super) fn outermost<'a>(folders: impl Iterator<Item = &'a Utf8PathBuf>) -> Result<(Vec<Utf8PathBuf>, Links)> {
     let mut named = Links::new();
     for folder in folders {
         let real = folder.canonicalize_utf8().ok().filter(|real| real.is_dir() && real != "/");

@@ -69,7 +69,7 @@ impl<'a> Condition<'a> {
         all.extend(first.libc.as_deref().map(Condition::Libc));
         all.extend(first.char_signed.map(Condition::CharSigned));
         all.extend(split.passing.first().map(|cell| Condition::Isa(cell.isa(), false)));
-        let modes = [Mode::User, Mode::System, Mode::Native];
+        let modes = [Mode::User, Mode::System, Mode::Native, Mode::Ssh];
         all.extend(modes.into_iter().flat_map(|mode| [Condition::Mode(mode, true), Condition::Mode(mode, false)]));
         all.extend(Bound::each(cells.iter().filter_map(|cell| cell.page_size)).into_iter().map(Condition::Pages));
 
@@ -173,7 +173,8 @@ impl<'a> Condition<'a> {
             Condition::Mode(Mode::System, true) => "in system mode".into(),
             Condition::Mode(Mode::System, false) => "on the host's kernel".into(),
             Condition::Mode(Mode::Native, true) => "on the host's own CPU".into(),
-            Condition::Mode(Mode::Native, false) => "under emulation".into(),
+            Condition::Mode(Mode::Ssh, true) => "on a board".into(),
+            Condition::Mode(Mode::Native | Mode::Ssh, false) => "under emulation".into(),
             Condition::Pages(bound) => format!("with pages {}", bound.phrase(|bytes| Pages(bytes).to_string())),
             Condition::Vectors(bound, gate) => {
                 let gate = gate.map_or_else(String::new, |gate| format!("{gate} and "));

@@ -8,7 +8,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(crate) use self::format::{Records, Snapshot};
 use super::{CellResult, Difference};
 use crate::build::Package;
-use crate::catalog::Mode;
 use crate::error::{Context, Error, Kind, Result};
 use crate::store::Versions;
 use crate::util::{console, files};
@@ -57,8 +56,8 @@ impl<'a> SnapshotFile<'a> {
 
     /// Judges the cells of the snapshot's target. With `accept` it writes the snapshot, and then nothing differs.
     pub(crate) fn judge(&self, cells: &mut [CellResult], scope: &Scope<'_>, accept: bool) -> Result<()> {
-        // Native cells depend on the host's CPU, and a cell that broke off says too little.
-        let mut cells: Vec<_> = cells.iter_mut().filter(|cell| cell.mode != Mode::Native).collect();
+        // Native cells and boards depend on a CPU that is not pinned, and a cell that broke off says too little.
+        let mut cells: Vec<_> = cells.iter_mut().filter(|cell| !cell.mode.is_real()).collect();
         let has_snapshots =
             || files::list(&self.package.folder.join(FOLDER)).iter().any(|f| f.as_str().ends_with(".tools.toml"));
         if self.accepted.is_none() && !accept && !has_snapshots() {

@@ -1,0 +1,65 @@
+name: everyarch
+description: Run a Rust or CMake project's tests on other CPU architectures under QEMU, in one job or in shards.
+
+inputs:
+  step:
+    description: "`test`; or for shards, `plan` before the jobs that test and `merge` after them."
+    default: test
+  args:
+    description: The targets and options, as `everyarch test` takes them. `plan` takes those that pick cells.
+    default: all
+  shard:
+    description: I/N, from the matrix that `plan` gives.
+    default: ""
+  working-directory:
+    description: The project's folder.
+    default: .
+  artifact:
+    description: The name of the uploaded report. Shards add their number to it.
+    default: everyarch
+
+outputs:
+  matrix:
+    description: From `plan`, a job matrix with a `target` and a `shard` for each target.
+    value: ${{ steps.run.outputs.matrix }}
+
+runs:
+  using: composite
+  steps:
+    - id: prepare
+      run: '"$GITHUB_ACTION_PATH/scripts/action" prepare'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        STEP: ${{ inputs.step }}
+        ARGS: ${{ inputs.args }}
+        SHARD: ${{ inputs.shard }}
+    - uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/everyarch/bin
+        key: everyarch-binary-${{ steps.prepare.outputs.binary }}
+    - uses: actions/cache@v4
+      if: inputs.step == 'test'
+      with:
+        path: ~/.cache/everyarch
+        key: everyarch-store-${{ steps.prepare.outputs.store }}
+    - uses: actions/download-artifact@v4
+      if: inputs.step == 'merge'
+      with:
+        pattern: ${{ inputs.artifact }}-shard-*
+        path: ${{ runner.temp }}/everyarch/shards
+        merge-multiple: true
+    - id: run
+      run: '"$GITHUB_ACTION_PATH/scripts/action" "$STEP"'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        STEP: ${{ inputs.step }}
+        ARGS: ${{ inputs.args }}
+        SHARD: ${{ inputs.shard }}
+    - uses: actions/upload-artifact@v4
+      if: ${{ !cancelled() && inputs.step != 'plan' }}
+      with:
+        name: ${{ inputs.artifact }}${{ steps.prepare.outputs.suffix }}
+        path: ${{ runner.temp }}/everyarch/out
+        overwrite: true

@@ -1,0 +1,153 @@
+//! `--slurm`: which words are sbatch's, and what the tasks are told.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use crate::catalog::Cell;
+use crate::error::{Error, Result};
+use crate::run::slurm::Array;
+use crate::run::{Settings, Source, by_target};
+use crate::util::{files, quote, quote_all, role};
+
+/// What the submitting run keeps to itself. Each takes a value.
+const NOT_FOR_TASKS: [&str; 6] = ["--slurm", "--shards", "--json", "--junit", "--html", "--markdown"];
+/// Options of sbatch's that would take the place of ours.
+const OURS: [&str; 8] = ["--array", "-a", "--wrap", "--wait", "-W", "--requeue", "--test-only", "--quiet"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Slurm")]
+pub(super) struct SlurmOptions {
+    /// Run the shards as a Slurm job array; the words up to the next long option of everyarch's go to sbatch
+    #[arg(long, value_name = "SBATCH OPTIONS", conflicts_with_all = ["shard", "gdb", "explain"])]
+    slurm: Option<String>,
+    /// How many shards to submit [default: one for each target]
+    #[arg(long, value_name = "N", requires = "slurm")]
+    shards: Option<NonZeroUsize>,
+    /// Marks a task of an array, with the name that the user knows this program by
+    #[arg(long, hide = true)]
+    pub(super) task_of: Option<String>,
+}
+
+/// Makes one word of `--slurm` and sbatch's options after it, which clap could not tell from its own.
+pub(super) fn gather_options(mut arguments: Vec<OsString>, cli: &clap::Command) -> Vec<OsString> {
+    let Some(test) = cli.find_subcommand("test").filter(|_| arguments.get(1).is_some_and(|word| word == "test")) else {
+        return arguments;
+    };
+    let Some(at) = arguments.iter().take_while(|word| *word != "--").position(|word| word == "--slurm") else {
+        return arguments;
+    };
+    let is_ours = |word: &str| {
+        let name = word.strip_prefix("--").and_then(|option| option.split('=').next());
+        name.is_some_and(|name| {
+            ["", "help"].contains(&name) || test.get_arguments().any(|a| a.get_long() == Some(name))
+        })
+    };
+    let after = arguments[at + 1..].iter().map(|word| word.to_str());
+    let mut theirs: Vec<_> = after.map_while(|word| word.filter(|word| !is_ours(word))).collect();
+    // What follows at once and is no option is a target.
+    if theirs.first().is_some_and(|word| !word.starts_with('-')) {
+        theirs.clear();
+    }
+    let joined = match theirs[..] {
+        [quoted] if quoted.split_once(' ').is_some_and(|(first, _)| !first.contains('=')) || quoted.contains(" -") => {
+            quoted.to_owned()
+        }
+        _ => quote_all(&theirs),
+    };
+    arguments.splice(at..=at + theirs.len(), [format!("--slurm={joined}").into()]);
+    arguments
+}
+
+/// The arguments of `test` that every shard shares: those before `--`, and the rest.
+fn shared_words(arguments: &[OsString]) -> Result<(Vec<String>, Vec<String>)> {
+    let text =
+        |word: &OsString| word.to_str().map(String::from).ok_or_else(|| Error::usage("an argument is not UTF-8"));
+    let mut words = arguments.iter().skip(2).map(text).collect::<Result<Vec<_>>>()?;
+    let filter = words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    let (mut words, mut kept) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        if NOT_FOR_TASKS.contains(&&*word) {
+            words.next();
+        } else if !word.split_once('=').is_some_and(|(name, _)| NOT_FOR_TASKS.contains(&name)) {
+            kept.push(word);
+        }
+    }
+    Ok((kept, filter))
+}
+
+impl SlurmOptions {
+    /// The job array that the command line asks for, if it asks for one.
+    pub(super) fn array(
+        &self,
+        arguments: &[OsString],
+        caller: &str,
+        cells: &[Cell<'_>],
+        settings: &Settings,
+        source: &Source,
+    ) -> Result<Option<Array>> {
+        let Some(options) = &self.slurm else { return Ok(None) };
+        let sbatch = shlex::split(options).ok_or_else(|| Error::usage("a quote in sbatch's options is not closed"))?;
+        let name =
+            |word: &str| if word.starts_with("--") { word.split('=').next() } else { word.get(..2) }.map(String::from);
+        if let Some(word) = sbatch.iter().filter_map(|word| name(word)).find(|name| OURS.contains(&&**name)) {
+            return Err(Error::usage(format!("sbatch's `{word}` cannot be used with --slurm"))
+                .help("--shards N sets the size of the array"));
+        }
+        let targets = by_target(cells).count();
+        let count = self.shards.map_or(targets, usize::from).min(cells.len());
+        if settings.accept && count > targets {
+            return Err(Error::usage("with --accept, two shards of one target would overwrite each other's snapshots")
+                .help(format!("use at most {targets} shards")));
+        }
+        let (words, filter) = shared_words(arguments)?;
+        let words = quote_all(words);
+        Ok(Some(Array {
+            count,
+            sbatch,
+            within: source.build_folder()?.join("everyarch"),
+            task: format!("{} test {words} --task-of={}", quote(files::absolute(role::own_path()?)?), quote(caller)),
+            rerun: format!("{caller} test {words}"),
+            merge: format!("{caller} merge"),
+            filter: quote_all(filter),
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn gathered(line: &str) -> Vec<OsString> {
+        let words = shlex::split(&format!("everyarch test {line}")).unwrap().into_iter().map(Into::into).collect();
+        gather_options(words, &crate::cli::Cli::command())
+    }
+
+    #[test]
+    fn sbatch_gets_the_words_up_to_our_next_option() {
+        assert_eq!(gathered("all --slurm")[2..], ["all", "--slurm="]);
+        assert_eq!(gathered("--slurm all")[2..], ["--slurm=", "all"]);
+        assert_eq!(gathered("--slurm -p gpu --time=5 --json x")[2..], ["--slurm=-p gpu --time=5", "--json", "x"]);
+        assert_eq!(gathered("--slurm '-p gpu --time=5' -- a")[2..], ["--slurm=-p gpu --time=5", "--", "a"]);
+        assert_eq!(gathered("--slurm '--comment=a b'")[2..], ["--slurm='--comment=a b'"]);
+        assert_eq!(gathered("all -- --slurm -p")[2..], ["all", "--", "--slurm", "-p"]);
+    }
+
+    #[test]
+    fn any_value_reaches_sbatch_unchanged() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        for value in (0..300).map(|_| format!("x{}", crate::util::awkward_text(&mut rng))) {
+            let words = ["everyarch", "test", "--slurm", "--comment", &value].map(OsString::from).to_vec();
+            let word = gather_options(words, &crate::cli::Cli::command()).remove(2).into_string().unwrap();
+            assert_eq!(shlex::split(&word["--slurm=".len()..]).unwrap(), ["--comment", &value]);
+        }
+    }
+
+    #[test]
+    fn tasks_get_everything_but_the_reports_and_the_array() {
+        let (words, filter) =
+            shared_words(&gathered("all --html=a --slurm -N1 --shards 3 --json b --release -- --json")).unwrap();
+        assert_eq!((words, filter), (vec!["all".into(), "--release".into()], vec!["--".into(), "--json".into()]));
+    }
+}

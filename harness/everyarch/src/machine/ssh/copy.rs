@@ -1,0 +1,151 @@
+//! Copies folders and programs to a board.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+use camino::Utf8PathBuf;
+
+use super::connection::Connection;
+use super::paths::Paths;
+use crate::error::{Context, Result};
+use crate::machine::link::Broken;
+use crate::machine::wire::{self, Message, Piece};
+use crate::store::{Kit, Runtime, Store};
+use crate::util::console::{self, Meter};
+use crate::util::elf::{kind_of, loader_of};
+use crate::util::{digest, files, interrupt, lock, process};
+
+const PIECE: u64 = 1 << 18;
+
+pub(super) struct Copier {
+    pub(super) paths: Paths,
+    patchelf: Utf8PathBuf,
+    runtime: Runtime,
+    /// The machine that the target's programs are for.
+    kind: Option<String>,
+    spare: Utf8PathBuf,
+    /// Large libraries that few programs use, by name. Each is sent with the first file that needs it.
+    held_back: Mutex<HashMap<String, PathBuf>>,
+    /// Each file that was sent, and where it is on the board.
+    sent: Mutex<HashMap<PathBuf, PathBuf>>,
+}
+
+impl Copier {
+    pub(super) fn new(store: &Store, kit: &Kit, runtime: &Runtime, paths: Paths, spare: Utf8PathBuf) -> Result<Self> {
+        let (patchelf, kind) = (super::patchelf(store)?, kind_of(&kit.agent));
+        let mut held_back = HashMap::new();
+        for folder in [&runtime.libraries(), &kit.std_libraries] {
+            for file in files::list(&folder.canonicalize_utf8().at("read", folder)?) {
+                let name = file.file_name().unwrap_or_default().to_owned();
+                if *folder == kit.std_libraries || name.contains("san.so.") || name.starts_with("libstdc++.so.6.") {
+                    held_back.insert(name, file.into());
+                }
+            }
+        }
+        let (runtime, held_back) = (runtime.clone(), Mutex::new(held_back));
+        Ok(Copier { paths, patchelf, runtime, kind, spare, held_back, sent: Mutex::default() })
+    }
+
+    pub(super) fn folders(&self, to: &Connection, folders: &[Utf8PathBuf], triple: &str) -> Result<()> {
+        let mut entries = std::collections::BTreeMap::new();
+        for folder in folders {
+            for entry in super::choice::entries(&folder.canonicalize_utf8().at("read", folder)?, triple) {
+                let entry = entry.at("read", folder)?;
+                entries.insert(entry.path().to_owned(), entry.metadata().at("read", entry.path())?);
+            }
+        }
+        lock(&self.held_back).values().for_each(|path| drop(entries.remove(path)));
+        let bytes = entries.values().filter(|found| found.is_file()).map(fs::Metadata::len).sum();
+        console::status("Copying", format_args!("{} to {}", indicatif::HumanBytes(bytes), to.name));
+        let bar = console::bar("Copying", &to.name, Meter::Bytes(bytes));
+        for (path, found) in entries {
+            let there = PathBuf::from(self.paths.translate(&path));
+            if found.is_dir() {
+                send(to, &there, wire::FOLDER, Vec::new())?;
+            } else if found.is_symlink() {
+                let target = self.paths.translate(fs::read_link(&path).at("read", &path)?);
+                send(to, &there, wire::LINK, target.into_vec())?;
+            } else if found.is_file() {
+                self.file(to, &path, &there)?;
+                bar.inc(found.len());
+                lock(&self.sent).insert(path, there);
+            }
+        }
+        Ok(())
+    }
+
+    /// The path of a program on the board, where it is copied now unless it is there.
+    pub(super) fn program(&self, to: &Connection, program: &Path) -> Result<PathBuf> {
+        let real = fs::canonicalize(program).at("read", program)?;
+        let mut sent = lock(&self.sent);
+        if !sent.contains_key(&real) {
+            let shared = self.paths.shares.iter().any(|share| real.starts_with(share));
+            let spare = || self.spare.as_std_path().join(digest(&real)).join(real.file_name().unwrap_or_default());
+            let there = PathBuf::from(self.paths.translate(if shared { real.clone() } else { spare() }));
+            self.file(to, &real, &there)?;
+            sent.insert(real.clone(), there);
+        }
+        Ok(sent[&real].clone())
+    }
+
+    fn file(&self, to: &Connection, path: &Path, there: &Path) -> Result<()> {
+        let mode = fs::metadata(path).at("read", path)?.permissions().mode() & 0o777;
+        let is_ours = kind_of(path) == self.kind;
+        if is_ours {
+            self.libraries_of(to, path)?;
+        }
+        // The C library is a program too, but must stay as it is.
+        let is_program = mode & 0o111 != 0
+            && !path.starts_with(&self.runtime.prefix)
+            && loader_of(path).as_ref() == Some(&self.runtime.loader)
+            && is_ours;
+        let patched = is_program.then(|| self.for_our_loader(path)).transpose()?;
+        let mut file = File::open(patched.as_deref().unwrap_or(path)).at("read", path)?;
+        loop {
+            let mut bytes = Vec::new();
+            let count = (&mut file).take(PIECE).read_to_end(&mut bytes).at("read", path)?;
+            send(to, there, mode.into(), bytes)?;
+            if count < PIECE as usize {
+                return Ok(());
+            }
+        }
+    }
+
+    fn libraries_of(&self, to: &Connection, path: &Path) -> Result<()> {
+        let bytes = fs::read(path).at("read", path)?;
+        // A test's data may be a broken ELF file.
+        for name in goblin::elf::Elf::parse(&bytes).map(|elf| elf.libraries).unwrap_or_default() {
+            let Some(library) = lock(&self.held_back).remove(name) else { continue };
+            self.file(to, &library, self.paths.translate(&library).as_ref())?;
+        }
+        Ok(())
+    }
+
+    /// A copy of `program` that names the loader and the libraries where the board has them. A variable could not do
+    /// that, since the board's own programs would inherit it.
+    fn for_our_loader(&self, program: &Path) -> Result<tempfile::TempPath> {
+        let copy = tempfile::NamedTempFile::new().at("copy", program)?.into_temp_path();
+        files::write(&copy, fs::read(program).at("read", program)?)?;
+        let patch = |words: &[&std::ffi::OsStr]| process::run(Command::new(&self.patchelf).args(words).arg(&copy));
+        let libraries = self.runtime.libraries();
+        let loader = libraries.join(self.runtime.loader.file_name().unwrap_or_default());
+        let own = patch(&["--print-rpath".as_ref()])?;
+        let search: Vec<_> = own.lines().filter(|list| !list.is_empty()).chain([libraries.as_str()]).collect();
+        let (loader, search) = (self.paths.translate(loader), self.paths.translate(search.join(":")));
+        // Unlike a RUNPATH, an RPATH also serves the libraries that the program loads.
+        patch(&["--set-interpreter".as_ref(), &loader, "--force-rpath".as_ref(), "--set-rpath".as_ref(), &search])?;
+        Ok(copy)
+    }
+}
+
+fn send(to: &Connection, path: &Path, mode: u64, bytes: Vec<u8>) -> Result<()> {
+    interrupt::check()?;
+    to.link.send(0, &Message::Copy(Piece { path: path.into(), mode, bytes }));
+    if to.link.is_open() { Ok(()) } else { Err(to.lost(Broken::Closed)) }
+}

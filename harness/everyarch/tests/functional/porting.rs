@@ -1,0 +1,71 @@
+//! Starting a new target.
+
+use crate::project::Project;
+
+#[test]
+fn a_starting_file_holds_what_rustc_and_dpkg_know() {
+    let project = Project::with_lib("");
+    let cases = [
+        ("arm-unknown-linux-gnueabihf", "armhf", "arm-linux-gnueabihf", "little", 32),
+        ("m68k-unknown-linux-gnu", "m68k", "m68k-linux-gnu", "big", 32),
+        ("powerpc64le-unknown-linux-musl", "ppc64el", "powerpc64le-linux-gnu", "little", 64),
+    ];
+    for (triple, arch, gnu_triple, endian, width) in cases {
+        project.run(&format!("targets --new My-{arch} --triple {triple}")).exits(0).says("everyarch doctor my-");
+        let file: toml::Table = project.read(&format!(".everyarch/targets/my-{arch}.toml")).parse().unwrap();
+        let (debian, machine) = (&file["debian"], &file["machine"]);
+        let texts = [&debian["arch"], &debian["gnu-triple"], &machine["endian"]].map(|value| value.as_str().unwrap());
+        assert_eq!((texts, machine["pointer-width"].as_integer()), ([arch, gnu_triple, endian], Some(width)));
+        assert_eq!(debian.get("libc").is_some(), triple.ends_with("musl"));
+        project.run(&format!("targets my-{arch}")).exits(0).says(triple);
+    }
+}
+
+#[test]
+fn nothing_is_written_for_a_bad_request_or_over_a_file() {
+    let project = Project::with_lib("");
+    project.run("targets --new x --triple nonsense").exits(2).says("rustc has no target `nonsense`");
+    project.run("targets --new x --triple x86_64-pc-windows-gnu").exits(2).says("not a Linux target");
+    project.run("targets --new ../x --triple m68k-unknown-linux-gnu").exits(2);
+    project.run("targets --new all --triple m68k-unknown-linux-gnu").exits(2);
+    assert!(!project.has(".everyarch"));
+    project.write(".everyarch/targets/riscv64.toml", "# mine\n");
+    project.run("targets --new riscv64 --triple m68k-unknown-linux-gnu").exits(2).says("exists already");
+    assert_eq!(project.read(".everyarch/targets/riscv64.toml"), "# mine\n");
+}
+
+#[test]
+fn the_doctor_stops_at_the_first_step_that_fails() {
+    let project = Project::with_lib("");
+    project.run("targets --new s390x --triple s390x-unknown-linux-gnu").exits(0);
+    let start = project.read(".everyarch/targets/s390x.toml");
+    let doctor =
+        |more: &str| project.write(".everyarch/targets/s390x.toml", &format!("{start}{more}")).run("doctor s390x");
+    doctor("qemu = \"s391\"").exits(2).says("FAIL  emulator   Debian's QEMU has no `qemu-s391`");
+    let ran = doctor("[[cpu]]\nname = \"a\"\nqemu = \"z99\"");
+    assert!(!ran.exits(4).says("FAIL  probe").says("qemu-s390x -cpu help").text.contains("threads"));
+}
+
+#[test]
+fn a_file_may_extend_one_that_sorts_after_it() {
+    let project = Project::with_lib("");
+    project
+        .write(".everyarch/targets/a.toml", "extends = \"Z\"")
+        .write(".everyarch/targets/z.toml", "extends = \"s390x\"");
+    project.run("targets a").exits(0).says("s390x-unknown-linux-gnu");
+    project.write(".everyarch/targets/z.toml", "extends = \"a\"").run("targets").exits(2).says("to extend");
+}
+
+#[test]
+fn musl_programs_are_dynamic_unwind_and_start_each_other() {
+    let project = Project::with_lib(
+        r#"#[test] fn loader() { assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("ld-musl")) }
+        #[test] #[should_panic] fn unwinds() { panic!() }
+        #[test] fn child() { assert!(std::process::Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap().status.success()) }"#,
+    );
+    let line = format!("test {}-musl", crate::project::host());
+    let ran = project.run(&line);
+    ran.exits(0).outcomes(&[("loader", "pass"), ("unwinds", "pass"), ("child", "pass")]);
+    assert_eq!(ran.cells()[0]["probe"]["libc"], "musl");
+    project.write("everyarch.toml", "debian-packages = \"libssl-dev\"").run(&line).exits(2).says("built for glibc");
+}
