@@ -51,8 +51,8 @@ impl Catalog {
     /// The target with this name, triple or alias, in any letter case.
     pub(crate) fn target(&self, name: &str) -> Result<&Target> {
         let is = |known: &String| known.eq_ignore_ascii_case(name);
-        let by_name = self.targets.iter().find(|target| is(&target.name));
-        by_name.or_else(|| self.targets.iter().find(|t| is(&t.triple) || t.aliases.iter().any(is))).ok_or_else(|| {
+        let called = self.targets.iter().filter(|t| is(&t.name) || is(&t.triple) || t.aliases.iter().any(is));
+        called.min_by_key(|target| (target.gives_way, !is(&target.name))).ok_or_else(|| {
             let names = self.targets.iter().flat_map(|t| t.aliases.iter().chain([&t.name, &t.triple]));
             let all: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();
             Error::usage(format!("there is no target named `{name}`")).help(format!(

@@ -84,6 +84,8 @@ pub(crate) struct Request {
     pub(crate) boards: Vec<String>,
     /// The variant's name and the targets where it exists, if not all.
     pub(crate) variant_targets: Option<(String, Vec<String>)>,
+    /// Whether the project asks for Debian packages of the target.
+    pub(crate) needs_packages: bool,
     /// The Rust triple of this machine.
     pub(crate) host: String,
 }
@@ -140,6 +142,10 @@ impl Request {
         {
             let error = Error::usage(format!("the variant `{variant}` does not exist on {name}"));
             return Ok(Err(error.help(format!("its targets are {}", only.join(", ")))));
+        }
+        if let Some(reason) = target.lacks_packages().filter(|_| self.needs_packages) {
+            let help = "build the libraries with `everyarch exec`, and name their place with --prefix";
+            return Ok(Err(Error::usage(reason).help(help)));
         }
         let images = match mode {
             Mode::Native if target.triple == self.host => {
@@ -242,6 +248,7 @@ mod tests {
             image: None,
             boards: Vec::new(),
             variant_targets: None,
+            needs_packages: false,
             host: "x86_64-unknown-linux-gnu".into(),
         };
         let catalog = Catalog::load("/nonexistent".into())?;

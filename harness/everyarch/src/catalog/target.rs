@@ -15,6 +15,8 @@ pub(crate) struct Target {
     pub(crate) name: String,
     pub(crate) triple: String,
     pub(crate) aliases: Vec<String>,
+    /// Whether a project's own target of the same name, triple or alias is meant in its place.
+    pub(super) gives_way: bool,
     /// What follows `qemu-` in the name of the user-mode emulator.
     pub(crate) qemu: String,
     pub(crate) default_cpu: String,
@@ -47,6 +49,9 @@ pub(crate) struct Debian {
     multiarch: Option<String>,
     #[serde(default)]
     pub(crate) libc: Libc,
+    /// False where the release has a cross compiler for the architecture, but no packages of it.
+    #[serde(default = "yes")]
+    packages: bool,
 }
 
 impl Debian {
@@ -137,6 +142,8 @@ struct TargetFile {
     extends: Option<String>,
     triple: Option<String>,
     aliases: Option<Vec<String>>,
+    #[serde(default)]
+    gives_way: bool,
     qemu: Option<String>,
     default_cpu: Option<String>,
     rustflags: Option<Vec<String>>,
@@ -153,6 +160,9 @@ impl Target {
         let name = source.name()?;
         let mut file: TargetFile = source.parse()?;
         let base = super::find_base(source, &name, file.extends.as_deref(), known, |target| &target.name)?;
+        let is_whole = file.triple.is_some() && file.qemu.is_some() && file.machine.is_some() && file.cpu.is_some();
+        let stands_alone = is_whole && file.extends.is_none() && (file.debian.is_some() || file.tools.is_some());
+        let base = base.filter(|base| !(base.gives_way && stands_alone));
         if let Some(tools) = &mut file.tools {
             let programs = [&mut tools.qemu_user, &mut tools.qemu_system, &mut tools.cc, &mut tools.cxx];
             programs.into_iter().flatten().for_each(|path| source.resolve_program(path));
@@ -168,6 +178,7 @@ impl Target {
                 .aliases
                 .or_else(|| Some(base.filter(|b| b.name == name)?.aliases.clone()))
                 .unwrap_or_default(),
+            gives_way: file.gives_way,
             qemu: file.qemu.or_else(|| Some(base?.qemu.clone())).ok_or_else(|| missing("qemu"))?,
             default_cpu: (file.default_cpu.map(|name| name.to_lowercase()))
                 .or_else(|| inherited_cpu.or(cpus.first().map(|cpu| &cpu.name)).cloned())
@@ -211,6 +222,17 @@ impl Target {
 
     pub(crate) fn cpu(&self, name: &str) -> Option<&Cpu> {
         self.cpus.iter().find(|cpu| cpu.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Why it can have none of Debian's libraries, if it cannot.
+    pub(crate) fn lacks_packages(&self) -> Option<String> {
+        match &self.debian {
+            None => Some(format!("{} has no `[debian]` table, so it can have no Debian packages", self.name)),
+            Some(debian) if debian.libc == Libc::Musl => {
+                Some(format!("Debian's packages are built for glibc, so {} can have none", self.name))
+            }
+            Some(debian) => (!debian.packages).then(|| format!("Debian 13 has no packages for {}", self.name)),
+        }
     }
 
     /// Whether its C library is Debian's musl.

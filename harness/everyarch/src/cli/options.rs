@@ -107,6 +107,7 @@ impl CellOptions {
             image: self.image.clone(),
             boards,
             variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
+            needs_packages: !session.libraries.debian_packages.is_empty(),
             host: session.rustc.host().to_owned(),
         })
     }

@@ -48,7 +48,7 @@ impl Probe {
         match &probe.mismatches(cell)[..] {
             [] => Ok(probe),
             wrong => Err(Error::unavailable(format!("the cell is not what it should be: {}", wrong.join("; "))).help(
-                "the QEMU, the kernel or the board in use differs from what the target's or the image's file describes",
+                "`[machine]` and `[[cpu]]` in the target's file, and the image's `pages`, must describe what is run",
             )),
         }
     }

@@ -176,6 +176,7 @@ impl Run<'_> {
                 image: None,
                 boards: Vec::new(),
                 variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
+                needs_packages: !session.libraries.debian_packages.is_empty(),
                 host: session.rustc.host().to_owned(),
             };
             cells.extend(request.expand(&session.catalog).into_iter().flat_map(|plan| plan.cells));

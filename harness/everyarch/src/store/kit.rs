@@ -176,16 +176,9 @@ impl Store {
         if names.is_empty() {
             return Ok(None);
         }
-        let debian = target.debian.as_ref().ok_or_else(|| {
-            Error::usage(format!("{} has no `[debian]` table, so it can have no Debian packages", target.name))
-        })?;
-        if target.has_debians_musl() {
-            return Err(Error::usage(format!(
-                "Debian's packages are built for glibc, so {} can have none",
-                target.name
-            ))
-            .help("build the libraries with `everyarch exec`, and name their place with --prefix"));
-        }
+        let (Some(debian), None) = (&target.debian, target.lacks_packages()) else {
+            return Err(Error::usage(target.lacks_packages().unwrap_or_default()));
+        };
         let mut packages = names.to_vec();
         packages.sort();
         packages.dedup();

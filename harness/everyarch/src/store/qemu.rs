@@ -26,16 +26,25 @@ impl Store {
         if let Some(own) = &target.tools.qemu_user {
             return self.own_qemu(target, own, "qemu-user");
         }
-        let file = format!("usr/bin/qemu-{}", target.qemu);
+        let qemu = self.debians_qemu_user(target, &format!("qemu-{}", target.qemu))?;
+        // Debian also has links under its own names for the architectures.
+        match qemu.program.read_link_utf8() {
+            Ok(real) => self.debians_qemu_user(target, real.file_name().unwrap_or_default()),
+            Err(_) => Ok(qemu),
+        }
+    }
+
+    fn debians_qemu_user(&self, target: &Target, program: &str) -> Result<Qemu> {
+        let file = format!("usr/bin/{program}");
         let recipe = Recipe {
-            what: format!("qemu-{}", target.qemu),
+            what: program.to_owned(),
             arch: None,
             packages: vec!["qemu-user".into()],
             follow: Follow::Nothing,
             only: vec![format!("./{file}")],
         };
         let lacking = |error: Error| match error.output.as_ref().is_some_and(|said| said.contains(&file)) {
-            true => Error::usage(format!("Debian's QEMU has no `qemu-{}`", target.qemu)),
+            true => Error::usage(format!("Debian's QEMU has no `{program}`")),
             false => error,
         };
         let (tree, versions) = self.tree(&target.name, "qemu-user", &recipe).map_err(lacking)?;

@@ -42,6 +42,7 @@ fn the_doctor_stops_at_the_first_step_that_fails() {
     let doctor =
         |more: &str| project.write(".everyarch/targets/s390x.toml", &format!("{start}{more}")).run("doctor s390x");
     doctor("qemu = \"s391\"").exits(2).says("FAIL  emulator   Debian's QEMU has no `qemu-s391`");
+    doctor("qemu = \"ppc64el\"").exits(4).says("qemu-ppc64le");
     let ran = doctor("[[cpu]]\nname = \"a\"\nqemu = \"z99\"");
     assert!(!ran.exits(4).says("FAIL  probe").says("qemu-s390x -cpu help").text.contains("threads"));
 }
@@ -68,4 +69,25 @@ fn musl_programs_are_dynamic_unwind_and_start_each_other() {
     ran.exits(0).outcomes(&[("loader", "pass"), ("unwinds", "pass"), ("child", "pass")]);
     assert_eq!(ran.cells()[0]["probe"]["libc"], "musl");
     project.write("everyarch.toml", "debian-packages = \"libssl-dev\"").run(&line).exits(2).says("built for glibc");
+}
+
+#[test]
+fn a_projects_own_target_keeps_its_names_when_one_is_bundled_later() {
+    let project = Project::with_lib("");
+    let own = "triple = \"mips-unknown-linux-gnu\"\naliases = [\"powerpc\"]\nqemu = \"mips\"\n[tools]\ncc = \"cc\"\n\
+        [machine]\nnames = [\"mips\"]\nendian = \"big\"\npointer-width = 32\n[[cpu]]\nname = \"a\"\nqemu = \"74Kf\"\n";
+    project.write(".everyarch/targets/router.toml", own);
+    project.run("matrix mips-unknown-linux-gnu powerpc").exits(0).says("router user/a");
+    assert_eq!(project.run("matrix mips-unknown-linux-gnu powerpc").text.lines().count(), 1);
+    project.write(".everyarch/targets/x86_64-musl.toml", own).write("everyarch.toml", "debian-packages = \"a\"");
+    project.run("matrix x86_64-musl").exits(2).says("has no `[debian]` table");
+}
+
+#[test]
+fn all_leaves_out_the_targets_that_cannot_have_the_projects_packages() {
+    let project = Project::with_lib("");
+    let ran = project.write("everyarch.toml", "debian-packages = \"libssl-dev\"").run("matrix all");
+    let targets: Vec<_> = ran.exits(0).text.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(targets, ["aarch64", "armv5te", "armv7", "i686", "ppc64le", "riscv64", "s390x", "x86_64"]);
+    project.run("test sparc64").exits(2).says("Debian 13 has no packages for sparc64");
 }

@@ -48,7 +48,7 @@ fn hwcap(key: std::ffi::c_ulong, table: &[(u32, Feature)]) -> impl Iterator<Item
 }
 
 /// The address of each cache line that a range, which is not empty, touches. `line` is a power of two.
-#[allow(dead_code, reason = "only AArch64 and POWER flush line by line")]
+#[allow(dead_code, reason = "not every ISA flushes line by line")]
 #[inline]
 fn lines(range: &Range<usize>, line: usize) -> impl Iterator<Item = usize> + use<> {
     (range.start & !(line - 1)..range.end).step_by(line)

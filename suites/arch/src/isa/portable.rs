@@ -1,8 +1,8 @@
-//! The path for an architecture that has no file of its own: no inline assembly and no 64-bit atomics.
+//! The path for an architecture that has no file of its own: no 64-bit atomics, and no assembly but the flush.
 //!
 //! Two things are weaker here. The I/O fences are the strongest fence that Rust has, which may not order device
 //! memory. And libgcc's `__clear_cache` is empty wherever GCC expands the built-in inline, so a port should not rely
-//! on it; MIPS is such a target, and uses its system call.
+//! on it. MIPS, PowerPC and SPARC are such targets, and each has a flush of its own below.
 
 use std::io;
 use std::ops::Range;
@@ -65,6 +65,30 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
             if unsafe { libc::syscall(libc::SYS_cacheflush, range.start, range.len(), BOTH_CACHES) } != 0 {
                 return Err(io::Error::last_os_error());
             }
+        }
+        target_arch = "powerpc" => {
+            use std::arch::asm;
+            // No model has smaller cache blocks.
+            let blocks = || super::lines(&range, 16);
+            // SAFETY: the caller vouches that the range is readable, and these instructions change no data.
+            unsafe {
+                blocks().for_each(|block| asm!("dcbst 0, {}", in(reg) block, options(nostack, preserves_flags)));
+                asm!("sync", options(nostack, preserves_flags));
+                blocks().for_each(|block| asm!("icbi 0, {}", in(reg) block, options(nostack, preserves_flags)));
+                asm!("sync", "isync", options(nostack, preserves_flags));
+            }
+        }
+        target_arch = "sparc64" => {
+            const FLUSH_O0: u32 = 0x81da_0000;
+            const RETL: u32 = 0x81c3_e008;
+            const NOP: u32 = 0x0100_0000;
+            // Stable Rust has no assembly for SPARC, so this function is given as its instructions.
+            #[unsafe(link_section = ".text.everyarch_flush")]
+            static FLUSH: [u32; 3] = [FLUSH_O0, RETL, NOP];
+            // SAFETY: the words are a whole leaf function in executable memory, and change no data.
+            let flush = unsafe { std::mem::transmute::<*const u32, extern "C" fn(usize)>(FLUSH.as_ptr()) };
+            // SPARC V9 promises no more than one doubleword for each FLUSH.
+            super::lines(&range, 8).for_each(|doubleword| flush(doubleword));
         }
         _ => {
             unsafe extern "C" {

@@ -1,6 +1,7 @@
 //! Page size, cache-line size and the flush, against what the kernel and the CPU do.
 
 use std::ffi::c_void;
+use std::hint::black_box;
 use std::{io, ptr};
 
 use everyarch_arch::{cache_line_size, flush_icache, page_size};
@@ -23,8 +24,9 @@ impl Mapping {
 
     fn protect(&self, offset: usize, length: usize, access: i32) -> bool {
         assert!(offset + length <= self.length);
-        // SAFETY: the range is within the mapping, to which no reference exists.
-        unsafe { libc::mprotect(self.start.byte_add(offset), length, access) == 0 }
+        // SAFETY: the range is within the mapping, to which no reference exists. The kernel is asked directly, since
+        // musl's function would round the address down.
+        unsafe { libc::syscall(libc::SYS_mprotect, self.start.byte_add(offset), length, access) == 0 }
     }
 }
 
@@ -101,7 +103,11 @@ fn rewritten_code_runs_after_a_flush() {
                 entry.copy_from(code.as_ptr(), code.len());
                 flush_icache(entry, code.len()).unwrap();
                 let descriptor = [entry, ptr::null_mut(), ptr::null_mut()];
-                let function = if cfg!(target_abi = "elfv1") { descriptor.as_ptr().cast() } else { entry.cast_const() };
+                let function = if cfg!(target_abi = "elfv1") {
+                    black_box(&descriptor).as_ptr().cast()
+                } else {
+                    entry.cast_const()
+                };
                 std::mem::transmute::<*const u8, extern "C" fn() -> u32>(function)()
             };
             assert_eq!(returned, value, "at offset {offset}");

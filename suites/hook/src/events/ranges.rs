@@ -64,7 +64,11 @@ pub(super) fn added(call: &Call, result: usize, old_break: usize) -> Range<usize
 
 /// `SHMLBA`.
 fn attach_boundary() -> usize {
-    if cfg!(target_arch = "arm") { 4 * page_size() } else { page_size() }
+    std::cfg_select! {
+        target_arch = "arm" => { 4 * page_size() }
+        any(target_arch = "mips", target_arch = "mips64") => { 256 << 10 }
+        _ => { page_size() }
+    }
 }
 
 fn segment_size(id: c_int) -> Option<usize> {

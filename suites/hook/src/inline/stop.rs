@@ -221,11 +221,13 @@ impl Stop {
         const CPU_MILLISECONDS: isize = 300;
         const WAITS: Range<u32> = 50..5000;
         let used = tasks::cpu_time(thread);
-        if self.straggler.0 != thread {
+        let sleeps = matches!(tasks::whereabouts(thread), Whereabouts::Asleep(_));
+        // One that sleeps now and then may be caught at it, however much it runs in between.
+        if self.straggler.0 != thread || sleeps {
             self.straggler = (thread, used);
         }
         // A thread that sleeps through the signal has blocked it, so it gets less time than one that waits for a CPU.
-        self.waits += if matches!(tasks::whereabouts(thread), Whereabouts::Asleep(_)) { 10 } else { 1 };
+        self.waits += if sleeps { 10 } else { 1 };
         if self.waits >= WAITS.end || (self.waits >= WAITS.start && used - self.straggler.1 > CPU_MILLISECONDS) {
             return Err(Error::ThreadNotStopped { thread });
         }

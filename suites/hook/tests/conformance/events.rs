@@ -48,6 +48,8 @@ macro_rules! cases {
 pub(crate) use cases;
 
 const MARK: u8 = 0x5a;
+/// musl's `brk` and `sbrk` refuse to move the break, which its `malloc` keeps to itself.
+pub(crate) const BREAK_MOVES: bool = !cfg!(target_env = "musl");
 
 #[derive(Clone, Debug, PartialEq)]
 enum Seen {
@@ -225,6 +227,9 @@ pub(crate) fn shm_remap_unmaps_what_it_replaces(source: &dyn Source) {
 /// libc's `sbrk` calls its `brk`, which must not make the ranges come twice.
 pub(crate) fn sbrk_reports_its_ranges_once(source: &dyn Source) {
     let size = 2 * page_size() as isize;
+    if !BREAK_MOVES {
+        return assert_eq!(watch(source, ranges(), || unsafe { libc::sbrk(size) as isize }), (-1, vec![]));
+    }
     // In one go, because `malloc` may move the break too.
     let there_and_back =
         || unsafe { [mark(libc::sbrk(size) as usize), libc::sbrk(-size) as usize, libc::sbrk(0) as usize] };
@@ -236,10 +241,16 @@ pub(crate) fn sbrk_reports_its_ranges_once(source: &dyn Source) {
 
 pub(crate) fn sbrk_is_reported_as_a_call(source: &dyn Source) {
     let (start, seen) = watch(source, Kinds::SBRK, || unsafe { libc::sbrk(64) as usize });
-    assert_eq!(seen, [Seen::Call(Call::Sbrk { increment: 64 }, Some(Ok(start)))]);
+    let result = if BREAK_MOVES { Ok(start) } else { Err(libc::ENOMEM) };
+    assert_eq!(seen, [Seen::Call(Call::Sbrk { increment: 64 }, Some(result))]);
 }
 
 pub(crate) fn brk_is_reported(source: &dyn Source) {
+    if !BREAK_MOVES {
+        let address = unsafe { libc::sbrk(0) } as usize + (1 << 20);
+        let (_, seen) = watch(source, Kinds::BRK | ranges(), || unsafe { libc::brk(address as _) });
+        return assert_eq!(seen, [Seen::Call(Call::Brk { address }, Some(Err(libc::ENOMEM)))]);
+    }
     let (range, seen) = watch(source, Kinds::BRK | ranges(), || unsafe {
         let range = pages(libc::sbrk(0) as usize, 2);
         libc::brk(range.end as _);

@@ -50,11 +50,15 @@ fn a_patched_plt_stub_is_caught() {
 /// A GOT hook on the PLT slots of one library. `adjust` makes a pointer of a `PT_DYNAMIC` value, given the base.
 fn by_dynamic(library: &str, name: &str, adjust: fn(usize, usize) -> usize) -> Box<dyn Any> {
     const DT_PLTRELSZ: usize = 2;
+    const DT_PLTGOT: usize = 3;
     const DT_STRTAB: usize = 5;
     const DT_SYMTAB: usize = 6;
     const DT_RELA: usize = 7;
     const DT_PLTREL: usize = 20;
     const DT_JMPREL: usize = 23;
+    const DT_MIPS_LOCAL_GOTNO: usize = 0x7000_000a;
+    const DT_MIPS_SYMTABNO: usize = 0x7000_0011;
+    const DT_MIPS_GOTSYM: usize = 0x7000_0013;
     const WORD: usize = size_of::<usize>();
     struct Restore(*mut usize, usize);
     impl Drop for Restore {
@@ -72,15 +76,22 @@ fn by_dynamic(library: &str, name: &str, adjust: fn(usize, usize) -> usize) -> B
             (0..).map(|index| (dynamic as *const [usize; 2]).add(index).read()).find(|entry| entry[0] == tag).unwrap()
                 [1]
         };
-        let [table, symbols, strings] = [DT_JMPREL, DT_SYMTAB, DT_STRTAB].map(|tag| adjust(value(tag), base));
-        let step = if value(DT_PLTREL) == DT_RELA { 3 * WORD } else { 2 * WORD };
-        for relocation in (table..table + value(DT_PLTRELSZ)).step_by(step) {
-            let [offset, info] = (relocation as *const [usize; 2]).read_volatile();
-            let symbol = symbols + if WORD == 8 { 24 * (info >> (4 * WORD)) } else { 16 * (info >> 8) };
+        let [symbols, strings] = [DT_SYMTAB, DT_STRTAB].map(|tag| adjust(value(tag), base));
+        // Each slot, with the index of its symbol.
+        let slots: Vec<(usize, usize)> = if cfg!(any(target_arch = "mips", target_arch = "mips64")) {
+            let global = adjust(value(DT_PLTGOT), base) + WORD * value(DT_MIPS_LOCAL_GOTNO);
+            (global..).step_by(WORD).zip(value(DT_MIPS_GOTSYM)..value(DT_MIPS_SYMTABNO)).collect()
+        } else {
+            let (table, words) = (adjust(value(DT_JMPREL), base), if value(DT_PLTREL) == DT_RELA { 3 } else { 2 });
+            let relocations = (table..table + value(DT_PLTRELSZ)).step_by(words * WORD);
+            let relocations = relocations.map(|relocation| (relocation as *const [usize; 2]).read_volatile());
+            relocations.map(|[offset, info]| (base + offset, info >> if WORD == 8 { 4 * WORD } else { 8 })).collect()
+        };
+        for (slot, index) in slots {
+            let (slot, symbol) = (slot as *mut usize, symbols + index * if WORD == 8 { 24 } else { 16 });
             if CStr::from_ptr((strings + (symbol as *const u32).read() as usize) as *const c_char).to_bytes()
                 == name.as_bytes()
             {
-                let slot = (base + offset) as *mut usize;
                 return Box::new(Restore(slot, slot.replace(with_bonus as Unary as usize)));
             }
         }

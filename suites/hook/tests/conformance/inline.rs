@@ -331,6 +331,7 @@ fn a_hooked_library_stays_loaded_until_the_hook_goes() {
         shapes.close();
         assert_eq!(call(function, 1), 8 + BONUS);
         drop(hook);
-        assert!(matches!(find_function("busy"), Err(Error::NotFound { .. })));
+        // musl unloads nothing.
+        assert_eq!(matches!(find_function("busy"), Err(Error::NotFound { .. })), cfg!(target_env = "gnu"));
     });
 }

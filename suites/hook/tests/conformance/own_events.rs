@@ -10,7 +10,7 @@ use everyarch_hook::{Error, GotHook, Original};
 use everyarch_support::skip;
 
 use crate::child::apart;
-use crate::events::{Handler, Source};
+use crate::events::{BREAK_MOVES, Handler, Source};
 use crate::fixture::*;
 use crate::got::got_unsupported;
 
@@ -76,8 +76,8 @@ fn dispatch_does_not_allocate(source: &dyn Source) {
         libc::shmctl(id, libc::IPC_RMID, std::ptr::null_mut());
         libc::brk(libc::sbrk(size as isize));
     }
-    // Eight calls and nine ranges, heard by two handlers.
-    assert_eq!((ALLOCATIONS.load(SeqCst), EVENTS.load(SeqCst)), (before, 34));
+    // Eight calls and nine ranges, heard by two handlers. Two of the ranges are the break's.
+    assert_eq!((ALLOCATIONS.load(SeqCst), EVENTS.load(SeqCst)), (before, if BREAK_MOVES { 34 } else { 30 }));
 }
 
 fn ranges_are_whole_pages_and_errno_survives_handlers(source: &dyn Source) {

@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::transmute;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
+use std::time::Instant;
 
 use everyarch_hook::Error;
 use everyarch_support::assert_once;
@@ -38,35 +39,34 @@ fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool)
 #[test]
 fn ten_thousand_installs_and_removals_under_calling_threads() {
     needs_inline!();
-    // On several CPUs the callers run as the code changes. On one they are preempted, perhaps inside the patch.
-    let mut hundreds = (10, 90);
-    // Stopping threads goes through /proc and signals, and on an emulated kernel 10,000 rounds take many minutes.
-    if STOPS_THREADS && std::fs::read_to_string("/proc/sys/kernel/hostname").is_ok_and(|name| name == "everyarch\n") {
-        hundreds = (1, 4);
-        everyarch_support::fact("rounds", 100 * (hundreds.0 + hundreds.1));
-    }
-    install_and_remove_under_callers(hundreds.0);
+    let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS;
+    let rounds = unsafe { &*libc::mmap(std::ptr::null_mut(), 8, READ_WRITE, flags, -1, 0).cast::<AtomicUsize>() };
+    // On several CPUs the callers run as the code changes. Emulated CPUs are slow to interrupt each other, so that
+    // part is cut short there. On one CPU the callers are preempted, perhaps inside the patch.
+    let started = Instant::now();
+    install_and_remove_under_callers(rounds, &|done| done < 100 || done < 9000 && started.elapsed().as_secs() < 2);
     stay_on_one_cpu();
-    install_and_remove_under_callers(hundreds.1);
+    install_and_remove_under_callers(rounds, &|done| done < 10_000);
+    assert_eq!(rounds.load(SeqCst), 10_000);
 }
 
-fn install_and_remove_under_callers(hundreds: usize) {
+fn install_and_remove_under_callers(rounds: &AtomicUsize, goes_on: &dyn Fn(usize) -> bool) {
     apart(|| {
         let (function, counts) = (Library::open("shapes").get("busy"), Default::default());
         let code = bytes(function, 12);
         with_threads(2, &|done| call_in_bursts(function, &counts, done), || {
-            // Most rounds skip the planning, which touches no code and is slow under an emulator.
-            for _ in 0..hundreds {
+            while goes_on(rounds.load(SeqCst)) {
                 let mut hook = hook(function).unwrap();
-                let seen = counts[1].load(SeqCst);
-                wait_until(|| counts[1].load(SeqCst) > seen);
-                for _ in 1..100 {
+                assert_eq!(call(function, 0), 7 + BONUS);
+                if rounds.fetch_add(1, SeqCst).is_multiple_of(100) {
+                    let seen = counts[1].load(SeqCst);
+                    wait_until(|| counts[1].load(SeqCst) > seen);
                     hook.disable().unwrap();
                     assert_eq!(call(function, 0), 7);
                     hook.enable().unwrap();
-                    assert_eq!(call(function, 0), 7 + BONUS);
                 }
                 hook.remove().unwrap();
+                assert_eq!(call(function, 0), 7);
             }
             let seen = counts[0].load(SeqCst);
             wait_until(|| counts[0].load(SeqCst) > seen);
@@ -114,26 +114,51 @@ fn a_thread_asleep_inside_the_patch_carries_on() {
     });
 }
 
+/// Blocks every signal, and calls `busy` between sleeps of `microseconds`.
+fn call_deafly(function: usize, microseconds: u32, counts: &[AtomicUsize; 2], done: &AtomicBool) {
+    block_all_signals();
+    while !done.load(SeqCst) {
+        let extra = call(function, 0) - 7;
+        assert_once!(extra == 0 || extra == BONUS, "busy(0) was {extra} too large");
+        counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
+        unsafe { libc::usleep(microseconds) };
+    }
+}
+
 #[test]
 fn threads_that_block_signals_are_no_obstacle_when_they_sleep() {
     needs_inline!();
     apart(|| {
-        let (function, counts) = (Library::open("shapes").get("busy"), <[AtomicUsize; 2]>::default());
-        let deaf = |done: &AtomicBool| {
-            block_all_signals();
-            while !done.load(SeqCst) {
-                let extra = call(function, 0) - 7;
-                assert_once!(extra == 0 || extra == BONUS, "busy(0) was {extra} too large");
-                counts[usize::from(extra == BONUS)].fetch_add(1, SeqCst);
-                // Long enough that it is mostly asleep, also where waking up takes an emulated kernel milliseconds.
-                unsafe { libc::usleep(25_000) };
-            }
-        };
-        with_threads(1, &deaf, || {
+        let (function, counts) = (Library::open("shapes").get("busy"), Default::default());
+        // A sleep must outlast the publishing of one store, which takes an emulated kernel milliseconds.
+        with_threads(1, &|done| call_deafly(function, 25_000, &counts, done), || {
             for round in 0..20 {
-                let _hook = (round % 2 == 1).then(|| hook(function).unwrap());
+                let hook = (round % 2 == 1).then(|| hook(function).unwrap());
                 let seen = counts[round % 2].load(SeqCst);
                 wait_until(|| counts[round % 2].load(SeqCst) > seen);
+                hook.into_iter().for_each(|hook| hook.remove().unwrap());
+            }
+        });
+    });
+}
+
+#[test]
+fn a_thread_that_blocks_signals_and_hardly_sleeps_meets_a_whole_change_or_none() {
+    needs_inline!();
+    apart(|| {
+        let (function, counts) = (Library::open("shapes").get("busy"), Default::default());
+        let (mut hook, mut enabled) = (hook(function).unwrap(), true);
+        with_threads(1, &|done| call_deafly(function, 1000, &counts, done), || {
+            for _ in 0..4 {
+                let seen = counts[usize::from(enabled)].load(SeqCst);
+                wait_until(|| counts[usize::from(enabled)].load(SeqCst) > seen);
+                let code = bytes(function, 12);
+                match if enabled { hook.disable() } else { hook.enable() } {
+                    Ok(()) => enabled = !enabled,
+                    Err(Error::ThreadNotStopped { .. }) => assert_eq!(bytes(function, 12), code),
+                    Err(other) => panic!("{other}"),
+                }
+                assert_eq!(call(function, 0), if enabled { 7 + BONUS } else { 7 });
             }
         });
     });
@@ -161,7 +186,16 @@ fn a_thread_that_cannot_be_stopped_gives_an_error_where_stopping_is_needed() {
             }
             assert_eq!(bytes(function, 12), code);
         });
-        assert_eq!(hook(function).map(|_hook| call(function, 0)).unwrap(), 7 + BONUS);
+        let hook = hook(function).unwrap();
+        assert_eq!(call(function, 0), 7 + BONUS);
+
+        // A drop has no way to tell, and leaves a hook that works.
+        thread.store(0, SeqCst);
+        with_threads(1, &spinner, || {
+            wait_until(|| thread.load(SeqCst) != 0);
+            drop(hook);
+        });
+        assert_eq!(call(function, 0), if STOPS_THREADS { 7 + BONUS } else { 7 });
     });
 }
 

@@ -5,6 +5,9 @@ use crate::{Complex, Located};
 
 /// A value that kernels move to and from memory at any alignment. Every bit pattern is valid.
 pub(super) trait Lane: Copy {
+    /// Whether it is made of `f32`.
+    const IS_SINGLE: bool = false;
+
     /// Writes the value, and none of its padding.
     ///
     /// # Safety
@@ -21,9 +24,19 @@ macro_rules! lanes_without_padding {
     ($($type:ty),*) => { $(impl Lane for $type {})* };
 }
 
-lanes_without_padding!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, Complex<f32>, Complex<f64>);
+lanes_without_padding!(i8, u8, i16, u16, i32, u32, i64, u64, f64, Complex<f64>);
+
+impl Lane for f32 {
+    const IS_SINGLE: bool = true;
+}
+
+impl Lane for Complex<f32> {
+    const IS_SINGLE: bool = true;
+}
 
 impl<T: Lane> Lane for Located<T> {
+    const IS_SINGLE: bool = T::IS_SINGLE;
+
     // Writing the whole struct would put uninitialised padding into a caller's `&mut [u8]`.
     #[inline(always)]
     unsafe fn write(self, to: *mut u8) {
@@ -77,6 +90,9 @@ unsafe fn each_lane<O: Operation>(a: *const u8, b: *const u8, out: *mut u8, byte
     let size = size_of::<O::Lane>();
     for lane in 0..bytes / size {
         let at = lane.wrapping_mul(size);
+        // Without VSX, rustc 1.95 vectorises `f32` with AltiVec, which takes subnormals as zero. This stops it.
+        const ALTIVEC: bool = cfg!(all(any(target_arch = "powerpc", target_arch = "powerpc64"), target_endian = "big"));
+        let at = if ALTIVEC && O::Lane::IS_SINGLE { std::hint::black_box(at) } else { at };
         // SAFETY: the lane lies within `bytes`, for which the caller vouches in each buffer.
         unsafe { O::apply(load(a.wrapping_add(at)), load(b.wrapping_add(at))).write(out.wrapping_add(at)) }
     }
