@@ -16,19 +16,9 @@ fn riscv64() {
 
 #[test]
 fn riscv64_on_a_real_kernel() {
-    // docs/hook.md tells why the hook suite's cases with threads are not relied on in this guest.
-    matches_snapshots(&[
-        "riscv64",
-        "--mode",
-        "system",
-        "--cpu",
-        "sv39",
-        "--",
-        "--skip",
-        "threads",
-        "--skip",
-        "libc_sweep",
-    ]);
+    // These two take a minute each in a guest, and the test above runs them.
+    let filter = ["--", "--skip", "ten_thousand_installs", "--skip", "every_exported_function"];
+    matches_snapshots(&[&["riscv64", "--mode", "system", "--cpu", "sv39"], &filter[..]].concat());
 }
 
 #[test]
@@ -39,4 +29,10 @@ fn aarch64() {
 #[test]
 fn s390x() {
     matches_snapshots(&["s390x", "--cpu", "default"]);
+}
+
+/// 32 bits, big-endian, no 64-bit atomics, and every portable path.
+#[test]
+fn mips() {
+    matches_snapshots(&["mips"]);
 }

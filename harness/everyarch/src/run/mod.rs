@@ -100,7 +100,8 @@ impl Run<'_> {
             for _ in 0..self.settings.jobs.min(cells.len()) {
                 scope.spawn(|| {
                     while let Some((cell, built, slot)) = next() {
-                        done(OnceLock::get_or_init(slot, || self.cell(&pool, cell, built)));
+                        let result = OnceLock::get_or_init(slot, || self.cell(&pool, cell, built));
+                        done(&self.preview(built, result.clone()));
                     }
                 });
             }
@@ -158,6 +159,16 @@ impl Run<'_> {
             }
         };
         Ok(Built { kit, build })
+    }
+
+    /// A cell as it will look once judged. A snapshot that cannot be read is reported then.
+    fn preview(&self, built: &Built, mut cell: CellResult) -> CellResult {
+        for package in &built.build.packages {
+            if let Ok(snapshot) = SnapshotFile::open(package, &cell.target, self.session.variant_name()) {
+                snapshot.mark_expected(&mut cell);
+            }
+        }
+        cell
     }
 
     /// Holds one target's cells against the snapshots of each package.

@@ -36,7 +36,8 @@ fn each_kind_of_difference_fails_and_a_partial_accept_keeps_the_rest() {
         pass vectors @ user/vlen128\n  lanes = 4 @ user/vlen128\n";
     assert_eq!(project.read(FILE), accepted);
     let annotated = accepted.replace("fail known_bad", "fail known_bad because \"their bug\"");
-    assert_eq!(project.write(FILE, &annotated).run(BOTH).exits(0).test("known_bad")["reason"], "their bug");
+    let ran = project.write(FILE, &annotated).run(BOTH);
+    assert_eq!(ran.exits(0).says("user/vlen128: 2 pass, 1 expected (").test("known_bad")["reason"], "their bug");
 
     for (plan, words) in [
         ("mend", "known_bad: fail in the snapshot, now pass"),

@@ -51,7 +51,9 @@ fn every_exported_function_is_installed_or_refused_with_a_reason() {
         refused.iter().for_each(|(reason, names)| say(&format!("{reason}, {}: {}", names.len(), names.join(" "))));
         let percent = 100 * installed / names.len();
         fact("installed", format!("{percent}%"));
-        assert!(percent >= if cfg!(target_arch = "riscv64") { 90 } else { 95 });
+        // RISC-V's patch is 8 bytes long, and one in seven of musl's functions there is shorter.
+        let on_riscv = if cfg!(target_env = "musl") { 80 } else { 90 };
+        assert!(percent >= if cfg!(target_arch = "riscv64") { on_riscv } else { 95 });
     });
 }
 

@@ -208,5 +208,5 @@ pub(crate) fn parsing(format: Format, function: Parse, record: Record) -> Verdic
     let Some(first) = wrong.first() else { return Ok(()) };
     let summary = format!("{} of {} numbers; first {first}", wrong.len(), numbers(format).len());
     record("wrong", summary.clone());
-    Err(summary)
+    Err(format!("{summary}{}", wrong.iter().skip(1).take(9).map(|next| format!("\n{next}")).collect::<String>()))
 }

@@ -60,7 +60,7 @@ impl Copier {
                 entries.insert(entry.path().to_owned(), entry.metadata().at("read", entry.path())?);
             }
         }
-        lock(&self.held_back).values().for_each(|path| drop(entries.remove(path)));
+        lock(&self.held_back).values().for_each(|path| _ = entries.remove(path));
         let bytes = entries.values().filter(|found| found.is_file()).map(fs::Metadata::len).sum();
         console::status("Copying", format_args!("{} to {}", indicatif::HumanBytes(bytes), to.name));
         let bar = console::bar("Copying", &to.name, Meter::Bytes(bytes));

@@ -98,6 +98,16 @@ impl<'a> SnapshotFile<'a> {
         Ok(())
     }
 
+    /// Marks the failures of `cell` that the snapshot holds, ahead of the judging.
+    pub(crate) fn mark_expected(&self, cell: &mut CellResult) {
+        let Some(recorded) = self.accepted.as_ref().and_then(|snapshot| snapshot.cells.get(&cell.label())) else {
+            return;
+        };
+        for test in cell.tests.iter_mut().filter(|test| test.package() == self.package.name) {
+            compare::compare(test, recorded.get(&compare::key(test)));
+        }
+    }
+
     fn seen(&self, cell: &CellResult, before: Option<&Records>) -> Records {
         let tests = cell.tests.iter().filter(|test| test.package() == self.package.name);
         let record =
