@@ -1,5 +1,6 @@
 //! Job arrays, on a real Slurm of one node on loopback.
 
+use std::net::{IpAddr, ToSocketAddrs};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 
@@ -21,10 +22,16 @@ impl Cluster {
         let (folder, [controller_port, node_port]) = (tempfile::tempdir().unwrap(), free_ports());
         let (path, root) = (folder.path(), folder.path().display());
         let user = String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
-        let (user, uname) = (user.trim(), rustix::system::uname());
-        let machine = uname.nodename().to_str().unwrap().split('.').next().unwrap();
+        let user = user.trim();
+        // The daemons listen where their machine's name leads. Root can give them a name that is sure to be loopback.
+        let renames = Command::new("unshare").args(["--uts", "true"]).output().unwrap().status.success();
+        let uname = rustix::system::uname();
+        let name = if renames { "localhost" } else { uname.nodename().to_str().unwrap() };
+        let address = (name, 0).to_socket_addrs().unwrap().map(|found| found.ip()).find(IpAddr::is_ipv4).unwrap();
+        assert!(address.is_loopback(), "{name} must lead to a loopback address in /etc/hosts");
+        let machine = name.split('.').next().unwrap();
         let configuration = format!(
-            "ClusterName=test\nSlurmctldHost={machine}(127.0.0.1)\nSlurmctldPort={controller_port}\nSlurmdPort={node_port}\n\
+            "ClusterName=test\nSlurmctldHost={machine}({address})\nSlurmctldPort={controller_port}\nSlurmdPort={node_port}\n\
              CommunicationParameters=NoInAddrAny,NoCtldInAddrAny\nSlurmUser={user}\nSlurmdUser={user}\n\
              AuthInfo=socket={root}/munge\nStateSaveLocation={root}/state\nSlurmdSpoolDir={root}/spool\n\
              SlurmctldPidFile={root}/controller.pid\nSlurmdPidFile={root}/node.pid\nMailProg=/bin/true\n\
@@ -32,7 +39,7 @@ impl Cluster {
              SelectTypeParameters=CR_CPU\nSlurmdParameters=config_overrides\nReturnToService=2\n\
              SchedulerParameters=batch_sched_delay=0,sched_interval=1\n\
              PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n\
-             NodeName=node NodeAddr=127.0.0.1 NodeHostname={machine} CPUs=2\n\
+             NodeName=node NodeAddr={address} NodeHostname={machine} CPUs=2\n\
              PartitionName=usual Nodes=node Default=YES\nPartitionName=urgent Nodes=node PriorityTier=2\n"
         );
         std::fs::write(path.join("slurm.conf"), configuration).unwrap();
@@ -41,7 +48,11 @@ impl Cluster {
         ["state", "spool"].iter().for_each(|name| std::fs::create_dir(path.join(name)).unwrap());
 
         let start = |program: &str, args: &[&str]| {
-            let mut command = Command::new(format!("/usr/sbin/{program}"));
+            let mut command = Command::new("env");
+            if renames {
+                command.args(["unshare", "--uts", "sh", "-c", "hostname localhost && exec \"$@\"", "sh"]);
+            }
+            command.arg(format!("/usr/sbin/{program}"));
             command.args(args).env("SLURM_CONF", path.join("slurm.conf")).current_dir(path);
             Daemon::start(&mut command, &path.join(format!("{program}.log")))
         };

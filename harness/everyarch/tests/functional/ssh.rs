@@ -151,6 +151,14 @@ fn a_connection_that_drops_ends_the_cell_and_its_processes() {
 }
 
 #[test]
+fn a_home_folder_is_not_copied() {
+    let project = Project::empty();
+    let mut command = project.command(&format!("run {} --host board --share", host()));
+    command.arg(std::env::home_dir().unwrap()).args(["--", "true"]);
+    project.run_command(&mut command).exits(2).says("holds your home folder");
+}
+
+#[test]
 fn a_host_and_ssh_mode_go_together() {
     let project = Project::with_lib("");
     project.run("test riscv64 --mode ssh").exits(2).says("go together");

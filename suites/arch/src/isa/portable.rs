@@ -85,8 +85,10 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
             // Stable Rust has no assembly for SPARC, so this function is given as its instructions.
             #[unsafe(link_section = ".text.everyarch_flush")]
             static FLUSH: [u32; 3] = [FLUSH_O0, RETL, NOP];
+            // A direct call to a static does not link under ThinLTO.
+            let code = std::hint::black_box(FLUSH.as_ptr());
             // SAFETY: the words are a whole leaf function in executable memory, and change no data.
-            let flush = unsafe { std::mem::transmute::<*const u32, extern "C" fn(usize)>(FLUSH.as_ptr()) };
+            let flush = unsafe { std::mem::transmute::<*const u32, extern "C" fn(usize)>(code) };
             // SPARC V9 promises no more than one doubleword for each FLUSH.
             super::lines(&range, 8).for_each(|doubleword| flush(doubleword));
         }

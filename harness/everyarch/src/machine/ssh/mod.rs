@@ -47,6 +47,13 @@ impl Board {
         let ours = [&libraries, &kit.std_libraries].into_iter().chain(&kit.prefixes).chain(&kit.packages);
         let wanted: Vec<_> = options.shares.iter().chain(ours).chain([&spare]).cloned().collect();
         let (shares, _) = outermost(wanted.iter())?;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_default();
+        if let Some(share) = shares.iter().find(|share| home.starts_with(share)) {
+            return Err(Error::usage(format!(
+                "{share} holds your home folder, all of which would be copied to {name}"
+            ))
+            .help("work from a folder of the project's own"));
+        }
 
         let connection = Connection::open(store, name, &cell.target.name, &kit.agent, runtime)?;
         let moved = (!connection.show(&shares)?).then(|| connection.copies());
