@@ -68,6 +68,8 @@ fn musl_programs_are_dynamic_unwind_and_start_each_other() {
     let ran = project.run(&line);
     ran.exits(0).outcomes(&[("loader", "pass"), ("unwinds", "pass"), ("child", "pass")]);
     assert_eq!(ran.cells()[0]["probe"]["libc"], "musl");
+    let both = project.run(&format!("{line} {} -- loader", crate::project::host()));
+    assert_eq!(both.exits(1).json["explanations"][0]["causes"], serde_json::json!(["libc"]));
     project.write("everyarch.toml", "debian-packages = \"libssl-dev\"").run(&line).exits(2).says("built for glibc");
 }
 

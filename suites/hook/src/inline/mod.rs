@@ -10,6 +10,7 @@ mod plan;
 mod pool;
 mod stop;
 mod tasks;
+mod translations;
 mod write;
 
 use std::collections::BTreeMap;
@@ -130,6 +131,7 @@ impl InlineHook {
 
     fn prepare(entry: usize, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
         let isa = isa::host().ok_or(Error::Unsupported { method: "inline" })?;
+        translations::prepare();
         let object = Object::containing(entry);
         let text = object.as_ref().and_then(|object| object.text_at(entry));
         let hidden_protection = object.as_ref().map_or(0, Object::hidden_protection);

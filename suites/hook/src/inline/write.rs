@@ -5,6 +5,7 @@
 use std::io;
 
 use super::stop::{Census, Stop};
+use super::translations;
 use crate::Error;
 use crate::isa::Shape;
 use crate::sys::protect::Exclusive;
@@ -27,6 +28,11 @@ pub(super) unsafe fn replace(
 ) -> Result<(), Error> {
     // SAFETY: the caller vouches for the range. If the flush is refused, it is refused here, before any change.
     unsafe { flush(address, new.len())? };
+    if translations::are_at_risk() {
+        // SAFETY: the byte is writable and keeps its value. The store has the page copied now, if it is to be.
+        unsafe { (address as *mut u8).write_volatile(old[0]) };
+        translations::forget();
+    }
     if moves.is_empty() && within(shape.atomic_unit, address, new.len()) {
         // SAFETY: no thread can be inside one instruction, and all of it changes at once.
         return unsafe { store_and_publish(address, new) };

@@ -9,7 +9,7 @@ use everyarch_arch::page_size;
 use everyarch_hook::{Error, exported_functions, find_function};
 use everyarch_support::fact;
 
-use crate::child::{apart, say, stay_on_one_cpu};
+use crate::child::{Ending, apart, attempt, say, stay_on_one_cpu};
 use crate::fixture::*;
 
 #[test]
@@ -54,6 +54,29 @@ fn every_exported_function_is_installed_or_refused_with_a_reason() {
         // RISC-V's patch is 8 bytes long, and one in seven of musl's functions there is shorter.
         let on_riscv = if cfg!(target_env = "musl") { 80 } else { 90 };
         assert!(percent >= if cfg!(target_arch = "riscv64") { on_riscv } else { 95 });
+    });
+}
+
+/// After a fork, the patch is the store that copies the page.
+#[test]
+fn a_function_that_has_just_run_meets_a_patch_that_copies_its_page() {
+    needs_inline!();
+    apart(|| {
+        let (forward, install) = Forward::load();
+        for name in ["getpgid", "getsid", "nice", "isatty", "sysconf", "strerror", "ttyname"] {
+            let function = find_function(name).unwrap();
+            let mut hook = install(function).unwrap();
+            hook.disable().unwrap();
+            let hook = std::cell::RefCell::new(hook);
+            let patched = attempt(&|| {
+                call(function, 0);
+                hook.borrow_mut().enable().unwrap();
+                let before = forward.calls();
+                call(function, 0);
+                assert!(forward.calls() > before, "{name} ran its old code");
+            });
+            assert_eq!(patched, (Ending::Passed, String::new()));
+        }
     });
 }
 
@@ -166,7 +189,6 @@ fn real_functions_give_the_right_results_through_their_originals() {
             let function = find_function(name).unwrap();
             // A function that is refused is still called, because later rows depend on it.
             let hook = install(function).inspect_err(|error| say(&format!("{name}: {error}")));
-            everyarch_hook_fixtures::forget_translations();
             let before = forward.calls();
             assert!(gives_the_right_result(function), "{name}");
             assert_eq!(forward.calls() > before, hook.is_ok(), "{name}");
