@@ -137,6 +137,11 @@ impl CargoOptions {
 
     /// Our folder for one target's build.
     pub(crate) fn build_folder(&self, workspace: &Workspace, environment: &Environment<'_>) -> Result<Utf8PathBuf> {
-        Ok(environment.build_folder(&files::absolute(self.target_dir.as_deref().unwrap_or(workspace.target_folder()))?))
+        Ok(environment.build_folder(&self.target_folder(workspace)?))
+    }
+
+    /// The project's own build folder.
+    pub(crate) fn target_folder(&self, workspace: &Workspace) -> Result<Utf8PathBuf> {
+        files::absolute(self.target_dir.as_deref().unwrap_or(workspace.target_folder()))
     }
 }

@@ -78,7 +78,7 @@ pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
     } else {
         crate::util::quote(program)
     };
-    let arguments = slurm::gather_options(arguments, &Cli::command());
+    let arguments = slurm::gather_options(arguments);
     let command = Cli::parse_from(&arguments).command;
     interrupt::catch();
     let ending = dispatch(command, &caller, &arguments);

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
+use clap::CommandFactory;
+
 use crate::catalog::Cell;
 use crate::error::{Error, Result};
 use crate::run::slurm::Array;
@@ -29,11 +31,12 @@ pub(super) struct SlurmOptions {
 }
 
 /// Makes one word of `--slurm` and sbatch's options after it, which clap could not tell from its own.
-pub(super) fn gather_options(mut arguments: Vec<OsString>, cli: &clap::Command) -> Vec<OsString> {
-    let Some(test) = cli.find_subcommand("test").filter(|_| arguments.get(1).is_some_and(|word| word == "test")) else {
+pub(super) fn gather_options(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let Some(at) = arguments.iter().take_while(|word| *word != "--").position(|word| word == "--slurm") else {
         return arguments;
     };
-    let Some(at) = arguments.iter().take_while(|word| *word != "--").position(|word| word == "--slurm") else {
+    let cli = super::Cli::command();
+    let Some(test) = cli.find_subcommand("test").filter(|_| arguments.get(1).is_some_and(|word| word == "test")) else {
         return arguments;
     };
     let is_ours = |word: &str| {
@@ -115,13 +118,11 @@ impl SlurmOptions {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     fn gathered(line: &str) -> Vec<OsString> {
         let words = shlex::split(&format!("everyarch test {line}")).unwrap().into_iter().map(Into::into).collect();
-        gather_options(words, &crate::cli::Cli::command())
+        gather_options(words)
     }
 
     #[test]
@@ -139,7 +140,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(6);
         for value in (0..300).map(|_| format!("x{}", crate::util::awkward_text(&mut rng))) {
             let words = ["everyarch", "test", "--slurm", "--comment", &value].map(OsString::from).to_vec();
-            let word = gather_options(words, &crate::cli::Cli::command()).remove(2).into_string().unwrap();
+            let word = gather_options(words).remove(2).into_string().unwrap();
             assert_eq!(shlex::split(&word["--slurm=".len()..]).unwrap(), ["--comment", &value]);
         }
     }

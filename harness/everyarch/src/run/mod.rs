@@ -38,9 +38,7 @@ impl Source {
     /// The project's build folder, in which ours lies.
     pub(crate) fn build_folder(&self) -> Result<Utf8PathBuf> {
         match self {
-            Source::Cargo(workspace, options) => {
-                files::absolute(options.target_dir.as_deref().unwrap_or(workspace.target_folder()))
-            }
+            Source::Cargo(workspace, options) => options.target_folder(workspace),
             Source::Cmake(options) => Ok(options.within.clone()),
             Source::Gtest(_) => files::absolute("build"),
         }

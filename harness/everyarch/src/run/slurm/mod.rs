@@ -72,7 +72,6 @@ impl Array {
                 let mut result =
                     found.unwrap_or_else(|| CellResult { error: Some(Error::interrupted()), ..CellResult::new(cell) });
                 if result.error.as_ref().is_some_and(|error| error.kind == Kind::Interrupted) {
-                    whole = false;
                     result.error = interrupt::check().err().or_else(|| Some(self.lost(index, &cause, &folder)));
                 }
                 whole &= result.error.is_none();
