@@ -20,7 +20,7 @@ pub(crate) struct Image {
     pub(crate) qemu: Boot,
 }
 
-#[derive(Clone, Debug, Hash, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Kernel {
     /// The flavour of Debian's kernel: what follows `linux-image-`.
@@ -37,7 +37,7 @@ pub(crate) struct Kernel {
     pub(crate) append: String,
 }
 
-#[derive(Clone, Debug, Hash, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Boot {
     pub(crate) program: String,

@@ -41,7 +41,7 @@ pub(crate) struct Identity {
 }
 
 /// Debian's names for the target.
-#[derive(Clone, Debug, Hash, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Debian {
     pub(crate) arch: String,
@@ -78,7 +78,7 @@ pub(crate) struct Tools {
 }
 
 /// C that the probe evaluates inside a cell.
-#[derive(Clone, Debug, Default, Hash, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
 pub(crate) struct ProbeCode {
     pub(crate) prelude: String,

@@ -182,7 +182,7 @@ impl CellRun<'_> {
         };
         let kept = binary.launch().zip(build.lists.as_deref()).filter(|_| framework.has_fixed_list());
         let Some((launch, folder)): Option<(_, &Utf8Path)> = kept else { return list() };
-        let path = folder.join(digest((&launch.program, self.settings.filter.ignored_flag())));
+        let path = folder.join(digest((launch.program.as_os_str(), self.settings.filter.ignored_flag())));
         let key = digest((files::stamp(&launch.program), kit.runtime.as_ref().map(|runtime| &runtime.prefix)));
         let before = std::fs::read(&path).ok().and_then(|json| serde_json::from_slice::<KeptList>(&json).ok());
         if let Some(kept) = before.filter(|kept| kept.key == key) {

@@ -50,7 +50,7 @@ struct Case {
 }
 
 fn records_file(folder: &Path, program: &Path, test: &str) -> PathBuf {
-    folder.join(digest((program, test)))
+    folder.join(digest((program.as_os_str(), test)))
 }
 
 /// The runner's side: gives a test that nextest starts its own, empty side file.

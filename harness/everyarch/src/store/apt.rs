@@ -63,7 +63,8 @@ impl Store {
             .join("debian")
             .join(format!("{SUITE}-{arch}-{}", crate::util::digest((&mirror.address, super::index::FIELDS))));
         let _lock = self.lock_beside(&list)?;
-        let age = fs::metadata(&list).and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+        let kept = fs::metadata(&list).ok().filter(|found| found.len() > 0);
+        let age = kept.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_none_or(|age| age > LIST_LIFETIME) {
             self.fetch_list(&mirror, arch, &list)?;
         }

@@ -11,7 +11,7 @@ use crate::catalog::{Debian, Target};
 use crate::error::{Error, Result};
 use crate::util::{digest, files, process, quote_all};
 
-#[derive(Debug, Hash)]
+#[derive(Debug, serde::Serialize)]
 pub(crate) struct Gcc {
     pub(super) cc: Utf8PathBuf,
     pub(super) cxx: Utf8PathBuf,

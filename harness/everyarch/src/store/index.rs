@@ -19,7 +19,7 @@ pub(super) struct Package {
 }
 
 /// Which dependencies come along. No script of a package is run, so most of what they ask for is of no use.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub(super) enum Follow {
     Everything,
     /// Libraries, their headers and their data.

@@ -15,7 +15,7 @@ use crate::util::{files, process};
 /// What the agent needs. A kernel that has one of these built in has no file for it.
 const NEEDED: [&str; 6] = ["virtio_pci", "virtio_mmio", "virtio_ccw", "virtio_console", "9pnet_virtio", "9p"];
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Kernel {
     pub(crate) file: Utf8PathBuf,
     /// Uncompressed, in the order to load them.

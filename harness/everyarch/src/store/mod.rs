@@ -10,6 +10,7 @@ mod index;
 mod initramfs;
 mod kernel;
 mod kit;
+mod manifest;
 mod mirror;
 mod musl;
 mod qemu;
@@ -19,10 +20,10 @@ mod tree;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::Serialize;
 
 use self::kernel::Kernel;
 pub(crate) use self::kit::{HOST_MARK_OFFSET, Kit, Libraries};
@@ -49,7 +50,8 @@ pub(crate) struct Store {
     /// Shared by every run, so that `clean` can wait for them.
     in_use: File,
     _scratch_in_use: File,
-    making: Mutex<BTreeMap<Utf8PathBuf, Arc<Mutex<()>>>>,
+    /// For each entry that this process has asked for, whether it was found whole.
+    checked: Mutex<BTreeMap<Utf8PathBuf, Arc<Mutex<bool>>>>,
     apt: apt::Cache,
 }
 
@@ -97,7 +99,7 @@ impl Store {
             scratch,
             in_use,
             _scratch_in_use: scratch_in_use,
-            making: Mutex::default(),
+            checked: Mutex::default(),
             apt: apt::Cache::default(),
         })
     }
@@ -118,7 +120,7 @@ impl Store {
 
     /// A folder, the same from run to run, that holds this binary under the name of each of `roles`.
     pub(crate) fn role_folder(&self, roles: &[Role]) -> Result<Utf8PathBuf> {
-        let folder = self.group(SHARED).join(format!("roles-{}", digest(role::own_path()?)));
+        let folder = self.group(SHARED).join(format!("roles-{}", digest(role::own_path()?.as_os_str())));
         roles.iter().try_for_each(|role| role.link_in(&folder).map(drop))?;
         Ok(folder)
     }
@@ -128,37 +130,46 @@ impl Store {
         self.root.join("entries").join(target)
     }
 
-    /// Gives an entry's folder, first calling `make` if there is none.
+    /// Gives an entry's folder, first calling `make` if there is none or it is damaged.
     pub(crate) fn entry(
         &self,
         group: &str,
         name: &str,
-        key: impl Hash,
+        key: impl Serialize,
         make: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<Utf8PathBuf> {
         // Scripts in an entry hold its path, so a cache that was moved starts afresh.
         let place = self.group(group).join(format!("{name}-{}", digest((&self.root, key))));
-        if place.exists() {
-            return Ok(place);
-        }
         // Waiting for another of our own threads is not worth a word.
-        let turn = lock(&self.making).entry(place.clone()).or_default().clone();
-        let _turn = lock(&turn);
-        let _lock = self.lock_beside(&place)?;
-        if !place.exists() {
-            let staging = Staging { dir: format!("{place}.partial").into(), place };
-            files::remove_dir(&staging.dir)?;
-            files::create_dir(&staging.dir)?;
-            let made =
-                make(&staging).and_then(|()| fs::rename(&staging.dir, &staging.place).at("create", &staging.place));
-            let made = made.map_err(|error| self.with_disk_advice(error));
-            if made.is_err() {
-                let _ = fs::remove_dir_all(&staging.dir);
+        let turn = lock(&self.checked).entry(place.clone()).or_default().clone();
+        let mut checked = lock(&turn);
+        if !(*checked && place.exists() || manifest::holds(&place)) {
+            let _lock = self.lock_beside(&place)?;
+            if !manifest::holds(&place) {
+                self.make_entry(&place, make)?;
             }
-            interrupt::check()?;
-            return made.map(|()| staging.place);
         }
+        *checked = true;
         Ok(place)
+    }
+
+    fn make_entry(&self, place: &Utf8Path, make: impl FnOnce(&Staging) -> Result<()>) -> Result<()> {
+        if place.exists() {
+            console::status("Repairing", place);
+            self.remove_at_once(place)?;
+        }
+        let staging = Staging { dir: format!("{place}.partial").into(), place: place.to_owned() };
+        files::remove_dir(&staging.dir)?;
+        files::create_dir(&staging.dir)?;
+        let made = make(&staging)
+            .and_then(|()| manifest::write(&staging.dir))
+            .and_then(|()| fs::rename(&staging.dir, place).at("create", place))
+            .map_err(|error| self.with_disk_advice(error));
+        if made.is_err() {
+            let _ = fs::remove_dir_all(&staging.dir);
+        }
+        interrupt::check()?;
+        made
     }
 
     /// Tools have many ways to report a full disk, and few of them say so.
@@ -267,7 +278,7 @@ fn read_versions(folder: &Utf8Path) -> Result<Versions> {
 }
 
 /// A program that a target file names, with what tells a cache that it has changed.
-fn own_tool(path: &Utf8Path, key: &str) -> Result<(Utf8PathBuf, impl Hash + use<>)> {
+fn own_tool(path: &Utf8Path, key: &str) -> Result<(Utf8PathBuf, impl Serialize + use<>)> {
     let found = files::which(path.as_str()).ok_or_else(|| {
         Error::unavailable(format!("`{path}` is not a program"))
             .help(format!("it is `{key}` in the target's `[tools]`"))

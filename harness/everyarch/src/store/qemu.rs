@@ -11,7 +11,7 @@ use crate::catalog::{Image, Target};
 use crate::error::{Error, Result};
 use crate::util::{digest, process};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Qemu {
     pub(crate) program: Utf8PathBuf,
     /// Options that say where its firmware is.

@@ -14,7 +14,7 @@ use crate::util::{files, process};
 
 const SOURCE: &str = "lib/rustlib/src/rust/library";
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Rustc {
     pub(crate) sysroot: Utf8PathBuf,
     /// All that `rustc -vV` prints.

@@ -17,7 +17,7 @@ use crate::util::process::Running;
 use crate::util::{count, files, lock, process, quote};
 
 /// What goes into a tree.
-#[derive(Debug, Hash)]
+#[derive(Debug, serde::Serialize)]
 pub(super) struct Recipe<'a> {
     /// For messages: "GCC for riscv64".
     pub(super) what: String,

@@ -9,16 +9,15 @@ pub(crate) mod janitor;
 pub(crate) mod process;
 pub(crate) mod role;
 
-use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use siphasher::sip128::{Hasher128, SipHasher13};
+use siphasher::sip128::SipHasher13;
 
-/// A short name for `value`, for keys of caches.
-pub(crate) fn digest(value: impl Hash) -> String {
-    let mut hasher = SipHasher13::new();
-    value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish128().h1)
+/// A short name for `value`, for keys of caches and of plans. It is the same on every machine and with every compiler,
+/// which `std::hash::Hash` does not promise.
+pub(crate) fn digest(value: impl serde::Serialize) -> String {
+    let json = serde_json::to_vec(&value).expect("a key is plain data");
+    format!("{:016x}", SipHasher13::new().hash(&json).h1)
 }
 
 /// Locks a mutex whose data stays valid even if a holder panicked.

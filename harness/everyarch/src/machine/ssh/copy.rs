@@ -86,7 +86,8 @@ impl Copier {
         let mut sent = lock(&self.sent);
         if !sent.contains_key(&real) {
             let shared = self.paths.shares.iter().any(|share| real.starts_with(share));
-            let spare = || self.spare.as_std_path().join(digest(&real)).join(real.file_name().unwrap_or_default());
+            let spare =
+                || self.spare.as_std_path().join(digest(real.as_os_str())).join(real.file_name().unwrap_or_default());
             let there = PathBuf::from(self.paths.translate(if shared { real.clone() } else { spare() }));
             self.file(to, &real, &there)?;
             sent.insert(real.clone(), there);
