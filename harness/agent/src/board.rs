@@ -40,6 +40,7 @@ fn store(piece: &Piece) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     match piece.mode {
         wire::FOLDER => fs::create_dir_all(path),
+        wire::GONE => fs::remove_file(path).or_else(|error| if path.is_file() { Err(error) } else { Ok(()) }),
         wire::LINK => std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(&piece.bytes), path),
         mode => File::options().create(true).append(true).mode(mode as u32 | 0o600).open(path)?.write_all(&piece.bytes),
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -150,9 +150,9 @@ impl Process {
 
 /// The ends to read and to write. The pipe is the owner's, who could not open `/dev/stdout` otherwise.
 fn pipe(owner: Option<(u32, u32)>) -> io::Result<(File, File)> {
-    let (reader, writer) = io::pipe()?;
+    let (reader, writer) = sys::pipe()?;
     std::os::unix::fs::fchown(&reader, owner.map(|owner| owner.0), owner.map(|owner| owner.1))?;
-    Ok((OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
+    Ok((reader, writer))
 }
 
 /// The host's home and temporary folders are not shared, but a process may expect them to exist.

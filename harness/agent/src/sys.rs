@@ -5,7 +5,7 @@
 use std::ffi::{c_char, c_int, c_long, c_short, c_ulong, c_void, CStr, CString, OsStr};
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -33,6 +33,7 @@ mod c {
             -> c_int;
         pub(super) fn clock_settime(clock: c_int, time: *const [c_long; 2]) -> c_int;
         pub(super) fn _exit(status: c_int) -> !;
+        pub(super) fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
         pub(super) fn fork() -> c_int;
         pub(super) fn getegid() -> u32;
         pub(super) fn geteuid() -> u32;
@@ -49,6 +50,7 @@ mod c {
             data: *const c_void,
         ) -> c_int;
         pub(super) fn personality(persona: c_ulong) -> c_int;
+        pub(super) fn pipe(fds: *mut [c_int; 2]) -> c_int;
         pub(super) fn poll(fds: *mut PollFd, count: c_ulong, milliseconds: c_int) -> c_int;
         pub(super) fn ptsname_r(fd: c_int, name: *mut c_char, size: usize) -> c_int;
         pub(super) fn sched_setaffinity(pid: c_int, size: usize, mask: *const c_ulong) -> c_int;
@@ -207,6 +209,23 @@ pub(crate) fn readable(fds: impl Iterator<Item = RawFd>, milliseconds: i32) -> V
     // SAFETY: the pointer and the count describe `fds`. After a failure no entry is marked.
     unsafe { c::poll(fds.as_mut_ptr(), fds.len() as c_ulong, milliseconds) };
     fds.iter().map(|fd| fd.revents != 0).collect()
+}
+
+/// The ends of a pipe, to read and to write. `std` has this only from Rust 1.87, and a project's may be older.
+///
+/// `O_CLOEXEC` differs between architectures, so the flag is set afterwards. Only one thread starts processes.
+pub(crate) fn pipe() -> io::Result<(File, File)> {
+    const F_SETFD: c_int = 2;
+    const FD_CLOEXEC: c_int = 1;
+    let mut fds = [0; 2];
+    // SAFETY: the call fills both numbers with new descriptors, which nothing else owns.
+    unsafe {
+        check(c::pipe(&mut fds))?;
+        let ends = (File::from_raw_fd(fds[0]), File::from_raw_fd(fds[1]));
+        check(c::fcntl(fds[0], F_SETFD, FD_CLOEXEC))?;
+        check(c::fcntl(fds[1], F_SETFD, FD_CLOEXEC))?;
+        Ok(ends)
+    }
 }
 
 /// Opens a pseudo-terminal: its master, and the path of its slave.

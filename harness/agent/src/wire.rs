@@ -21,6 +21,8 @@ pub(crate) const COPIES: &str = "files";
 /// What stands for a [`Piece`]'s mode if it is no file.
 pub(crate) const FOLDER: u64 = 1 << 32;
 pub(crate) const LINK: u64 = 2 << 32;
+/// The file or link is to be removed, as before it is sent again.
+pub(crate) const GONE: u64 = 3 << 32;
 
 /// A folder, a symbolic link, or bytes to append to a file.
 #[derive(Clone, Debug, Default, PartialEq)]

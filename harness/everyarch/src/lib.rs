@@ -2,13 +2,20 @@
 //!
 //! The interface is the command line; [`run`] lets another binary, such as an `xtask`, offer it.
 
-// A module imports only from those above it.
-mod error;
-mod util;
-
+// A module imports only from those above it, which `tests/layers.rs` checks. The blank lines keep the order.
 mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
+
+mod model;
+
+mod schema;
+
+mod judge;
+
+mod report;
+
+mod os;
 
 mod catalog;
 
@@ -16,15 +23,11 @@ mod store;
 
 mod machine;
 
-mod build;
-
-mod results;
-
 mod framework;
 
-mod run;
+mod project;
 
-mod report;
+mod run;
 
 mod cli;
 

@@ -4,7 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
-use crate::error::{Context, Error, Kind, Result};
+use crate::model::error::{Error, Result};
+use crate::os::files;
 
 /// A file's text and where it came from.
 pub(crate) struct Source {
@@ -14,8 +15,7 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn read(path: &Utf8Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path).at("read", path).map_err(|error| error.into_kind(Kind::Usage))?;
-        Ok(Source { path: path.to_owned(), text })
+        Ok(Source { path: path.to_owned(), text: files::read_text(path)? })
     }
 
     pub(crate) fn is_bundled(&self) -> bool {
@@ -60,10 +60,10 @@ impl Source {
 
     pub(crate) fn error(&self, offset: Option<usize>, cause: &str) -> Error {
         let Some(before) = offset.and_then(|offset| self.text.get(..offset)) else {
-            return Error::usage(format!("{}: {cause}", self.path));
+            return Error::in_file(&self.path, None, cause);
         };
         let line = before.matches('\n').count();
-        Error::usage(format!("{}:{}: {cause}", self.path, line + 1)).output(self.text.lines().nth(line).unwrap_or(""))
+        Error::in_file(&self.path, Some(line + 1), cause).output(self.text.lines().nth(line).unwrap_or(""))
     }
 }
 

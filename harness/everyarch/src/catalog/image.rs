@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::file::{Source, Version};
 use super::{Catalog, Pages};
-use crate::error::Result;
+use crate::model::error::Result;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Image {
@@ -101,7 +101,11 @@ impl Image {
         }
         let missing = |key: &str| source.error(None, &format!("missing key `{key}`"));
         let target = file.target.or_else(|| Some(base?.target.clone())).ok_or_else(|| missing("target"))?;
-        let target = catalog.target(&target).map_err(|error| source.error_about(&target, &error.to_string()))?;
+        // An image keeps to the target of that very name, even if another has the name as an alias.
+        let named = catalog.targets.iter().find(|known| known.name.eq_ignore_ascii_case(&target));
+        let target = named
+            .map_or_else(|| catalog.target(&target), Ok)
+            .map_err(|error| source.error_about(&target, &error.to_string()))?;
         let own_cpus = file.cpus.is_some() && !source.is_bundled();
         let mut image = Image {
             target: target.name.clone(),

@@ -1,8 +1,9 @@
 //! Reads targets, images and `everyarch.toml`, and expands a request into cells.
 
+mod cell;
+mod config;
 mod file;
 mod image;
-mod project;
 mod request;
 pub(crate) mod starter;
 mod target;
@@ -10,15 +11,17 @@ mod words;
 
 use camino::Utf8Path;
 
+pub(crate) use self::cell::Cell;
+pub(crate) use self::config::{Config, OWN_FILES, PackageSettings, Variant};
 use self::file::Source;
 pub(crate) use self::image::Image;
-pub(crate) use self::project::{OWN_FILES, PackageSettings, Project, Variant};
-pub(crate) use self::request::{Cell, Plan, Request, Unavailable, cell_label};
+pub(crate) use self::request::{Choice, Expansion, Limits};
 pub(crate) use self::target::{Cpu, Debian, Target, env_triple};
-pub(crate) use self::words::{Endian, Libc, Mode, OrAll, Pages, Seconds};
+pub(crate) use self::words::{Libc, Mode, OrAll, Pages, Seconds};
 use crate::embedded;
-use crate::error::{Error, Result};
-use crate::util::{files, suggest};
+use crate::model::error::{Error, Result};
+use crate::model::text::suggest;
+use crate::os::files;
 
 /// The bundled targets and images, with a project's own on top.
 #[derive(Default)]
@@ -48,11 +51,11 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// The target with this name, triple or alias, in any letter case.
+    /// The target with this name, triple or alias, in any letter case. A project's own file wins over a bundled one.
     pub(crate) fn target(&self, name: &str) -> Result<&Target> {
         let is = |known: &String| known.eq_ignore_ascii_case(name);
         let called = self.targets.iter().filter(|t| is(&t.name) || is(&t.triple) || t.aliases.iter().any(is));
-        called.min_by_key(|target| (target.gives_way, !is(&target.name))).ok_or_else(|| {
+        called.min_by_key(|target| (target.is_bundled, !is(&target.name))).ok_or_else(|| {
             let names = self.targets.iter().flat_map(|t| t.aliases.iter().chain([&t.name, &t.triple]));
             let all: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();
             Error::usage(format!("there is no target named `{name}`")).help(format!(
@@ -73,6 +76,11 @@ impl Catalog {
             }
         }
         Ok(chosen)
+    }
+
+    /// Whether a target before this one has its triple, so that cargo would build both in one folder.
+    pub(crate) fn shares_triple(&self, target: &Target) -> bool {
+        self.targets.iter().find(|other| other.triple == target.triple).is_some_and(|first| first.name != target.name)
     }
 
     pub(crate) fn images_of<'a>(&'a self, target: &Target) -> Vec<&'a Image> {

@@ -1,87 +1,38 @@
-//! Expands what the user asked for into cells.
+//! Expands what the user asked for into cells. Every word becomes a cell, an omission or an error.
 
-use serde::{Deserialize, Serialize};
+use super::{Catalog, Cell, Config, Cpu, Image, Mode, OrAll, Pages, Target, is_all};
+use crate::model::Omission;
+use crate::model::error::{Error, Result};
 
-use super::{Catalog, Cpu, Image, Mode, OrAll, Pages, Target, is_all};
-use crate::error::{Error, Result};
-use crate::util::suggest;
+/// The options that pick cells, as the command line gives them.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(crate) struct Choice {
+    /// user (the default), system, native, ssh, or all, which is user and system
+    #[arg(long, value_name = "MODE")]
+    mode: Option<OrAll<Mode>>,
+    /// A cpu of the target, a QEMU string such as rv64,v=true, default, or all; may be repeated
+    #[arg(long, value_name = "CPU")]
+    cpu: Vec<String>,
+    /// 4k, 16k, 64k or all: picks the image, and system mode unless --mode is given
+    #[arg(long, value_name = "SIZE")]
+    pages: Option<OrAll<Pages>>,
+    /// Picks the image by its name, and system mode unless --mode is given
+    #[arg(long, value_name = "NAME", conflicts_with = "pages")]
+    image: Option<String>,
+    /// A real machine to run on, as ssh knows it; picks ssh mode, and may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["cpu", "pages", "image"], value_parser = board)]
+    host: Vec<String>,
+}
 
-/// One place to run tests.
+fn board(name: &str) -> Result<String, &'static str> {
+    let is_odd =
+        name.is_empty() || name.starts_with('-') || name.contains(|c: char| c.is_whitespace() || c.is_control());
+    if is_odd { Err("a host is a name from ssh's configuration, or [USER@]ADDRESS") } else { Ok(name.to_owned()) }
+}
+
+/// What keeps some targets from a project, whatever is asked for.
 #[derive(Clone, Debug)]
-pub(crate) struct Cell<'a> {
-    pub(crate) target: &'a Target,
-    pub(crate) mode: Mode,
-    /// In ssh mode, this goes by the board's name.
-    pub(crate) cpu: Cpu,
-    pub(crate) image: Option<&'a Image>,
-}
-
-/// A cell's name within its target: `user/vlen256`, `system/aarch64-16k/sve128`, `native` or `ssh/HOST`.
-pub(crate) fn cell_label(mode: Mode, image: Option<&str>, cpu: &str) -> String {
-    match (mode, image) {
-        (Mode::Native, _) => mode.to_string(),
-        (_, Some(image)) => format!("{mode}/{image}/{cpu}"),
-        (_, None) => format!("{mode}/{cpu}"),
-    }
-}
-
-impl Cell<'_> {
-    pub(crate) fn label(&self) -> String {
-        cell_label(self.mode, self.image.map(|image| &*image.name), &self.cpu.name)
-    }
-
-    /// The words that pick this cell on a command line.
-    pub(crate) fn arguments(&self) -> Vec<String> {
-        let mut words = vec![self.target.name.clone(), "--mode".into(), self.mode.to_string()];
-        match self.mode {
-            Mode::Native => {}
-            Mode::Ssh => words.extend(["--host".into(), self.cpu.name.clone()]),
-            Mode::User | Mode::System => words.extend(["--cpu".into(), self.cpu.name.clone()]),
-        }
-        words.extend(self.image.into_iter().flat_map(|image| ["--image".into(), image.name.clone()]));
-        words
-    }
-
-    /// The error for a cpu that is neither pinned nor known to QEMU.
-    pub(crate) fn unknown_cpu(&self) -> Error {
-        let (target, name) = (&self.target.name, &self.cpu.name);
-        let near = suggest(name, self.target.cpus.iter().map(|cpu| &*cpu.name));
-        Error::usage(format!("{target} has no cpu named `{name}`"))
-            .help(format!("{near}`everyarch targets {target}` lists them all"))
-    }
-}
-
-impl std::fmt::Display for Cell<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.target.name, self.label())
-    }
-}
-
-/// A combination that an `all` took in but that does not exist.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Unavailable {
-    pub(crate) target: String,
-    pub(crate) mode: Mode,
-    pub(crate) reason: String,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Plan<'a> {
-    /// A target's cells are adjacent.
-    pub(crate) cells: Vec<Cell<'a>>,
-    pub(crate) unavailable: Vec<Unavailable>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Request {
-    pub(crate) targets: Vec<String>,
-    pub(crate) mode: OrAll<Mode>,
-    /// Names, QEMU strings, `default` or `all`. Empty means `default`.
-    pub(crate) cpus: Vec<String>,
-    pub(crate) pages: Option<OrAll<Pages>>,
-    pub(crate) image: Option<String>,
-    /// The machines for ssh mode, as ssh knows them.
-    pub(crate) boards: Vec<String>,
+pub(crate) struct Limits {
     /// The variant's name and the targets where it exists, if not all.
     pub(crate) variant_targets: Option<(String, Vec<String>)>,
     /// Whether the project asks for Debian packages of the target.
@@ -90,76 +41,226 @@ pub(crate) struct Request {
     pub(crate) host: String,
 }
 
-impl Request {
-    pub(crate) fn expand<'a>(&self, catalog: &'a Catalog) -> Result<Plan<'a>> {
-        let targets = catalog.select(&self.targets)?;
-        let every_target = self.targets.iter().any(|name| is_all(name));
-        let modes = match self.mode {
-            OrAll::One(mode) => vec![mode],
-            OrAll::All => vec![Mode::User, Mode::System],
+#[derive(Debug, Default)]
+pub(crate) struct Expansion<'a> {
+    /// A target's cells are adjacent.
+    pub(crate) cells: Vec<Cell<'a>>,
+    pub(crate) omitted: Vec<Omission>,
+}
+
+impl Choice {
+    /// Whether these options leave the choice of the cell open.
+    pub(crate) fn picks_nothing(&self) -> bool {
+        self.words().is_empty()
+    }
+
+    /// The options, to be given again.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let mut words = Vec::from_iter(self.mode.map(|mode| format!("--mode={mode}")));
+        words.extend(self.cpu.iter().map(|cpu| format!("--cpu={cpu}")));
+        words.extend(self.pages.map(|pages| format!("--pages={pages}")));
+        words.extend(self.image.iter().map(|image| format!("--image={image}")));
+        words.extend(self.host.iter().map(|host| format!("--host={host}")));
+        words
+    }
+
+    /// The same choice among guests, unless it names another mode.
+    pub(crate) fn among_guests(&self) -> Option<Self> {
+        let system = OrAll::One(Mode::System);
+        (self.mode.unwrap_or(system) == system).then(|| Choice { mode: Some(system), ..self.clone() })
+    }
+
+    /// The cells of `targets`, with `defaults` for what is not given.
+    pub(crate) fn expand<'a>(
+        &self,
+        catalog: &'a Catalog,
+        targets: &[String],
+        defaults: &Config,
+        limits: &Limits,
+    ) -> Result<Expansion<'a>> {
+        let names_image = self.pages.is_some() || self.image.is_some();
+        let mode = (self.mode.or(names_image.then_some(OrAll::One(Mode::System))))
+            .or((!self.host.is_empty()).then_some(OrAll::One(Mode::Ssh)))
+            .or(defaults.mode)
+            .unwrap_or(OrAll::One(Mode::User));
+        if (mode == OrAll::One(Mode::Ssh)) == self.host.is_empty() {
+            return Err(Error::usage("`--mode ssh` and `--host NAME` go together"));
+        }
+        let names = if targets.is_empty() { &defaults.targets } else { targets };
+        let mut request = Request {
+            catalog,
+            limits,
+            targets: catalog.select(names)?,
+            every_target: names.iter().any(|name| is_all(name)),
+            modes: match mode {
+                OrAll::One(mode) => vec![mode],
+                OrAll::All => vec![Mode::User, Mode::System],
+            },
+            cpus: if self.cpu.is_empty() { defaults.cpu.clone() } else { self.cpu.clone() },
+            pages: self.pages.or(defaults.pages.filter(|_| self.image.is_none())),
+            image: self.image.clone(),
+            boards: self.host.clone(),
         };
-        let mut plan = Plan::default();
+        request.boards.sort();
+        request.boards.dedup();
+
+        // The command line wins over the file, and a real machine has the cpu and the pages that it has.
+        let mut overruled = Vec::new();
+        if self.picks_real_machine() {
+            if self.cpu.is_empty() {
+                overruled.extend(request.named_cpus().map(|cpu| format!("the cpu `{cpu}`")));
+                request.cpus.clear();
+            }
+            if let (None, Some(OrAll::One(pages))) = (self.pages, request.pages) {
+                overruled.push(format!("{pages} pages"));
+                request.pages = None;
+            }
+        }
+        let mut expansion = request.expand()?;
+        for (cell, what) in
+            expansion.cells.first().into_iter().flat_map(|cell| overruled.iter().map(move |what| (cell, what)))
+        {
+            let reason = format!("everyarch.toml asks for {what}, which a real machine cannot be given");
+            expansion.omitted.push(omission(cell.target, cell.mode, reason));
+        }
+        Ok(expansion)
+    }
+
+    fn picks_real_machine(&self) -> bool {
+        self.mode == Some(OrAll::One(Mode::Native)) || !self.host.is_empty()
+    }
+}
+
+impl Catalog {
+    /// Every cell within `limits` that needs no other machine.
+    pub(crate) fn every_cell(&self, limits: &Limits) -> Vec<Cell<'_>> {
+        let mut cells = Vec::new();
+        for mode in [OrAll::All, OrAll::One(Mode::Native)] {
+            let choice =
+                Choice { mode: Some(mode), cpu: vec!["all".into()], pages: Some(OrAll::All), ..Choice::default() };
+            let expansion = choice.expand(self, &["all".into()], &Config::default(), limits);
+            cells.extend(expansion.into_iter().flat_map(|expansion| expansion.cells));
+        }
+        cells
+    }
+}
+
+fn omission(target: &Target, mode: Mode, reason: String) -> Omission {
+    Omission { target: target.name.clone(), mode: mode.to_string(), reason }
+}
+
+/// A choice with its defaults filled in.
+struct Request<'a, 'l> {
+    catalog: &'a Catalog,
+    limits: &'l Limits,
+    targets: Vec<&'a Target>,
+    /// Whether `all` is among the targets' names, which forgives a target that has no cell.
+    every_target: bool,
+    modes: Vec<Mode>,
+    /// Names, QEMU strings, `default` or `all`. Empty means `default`.
+    cpus: Vec<String>,
+    pages: Option<OrAll<Pages>>,
+    image: Option<String>,
+    /// The machines for ssh mode, as ssh knows them.
+    boards: Vec<String>,
+}
+
+impl<'a> Request<'a, '_> {
+    fn named_cpus(&self) -> impl Iterator<Item = &String> {
+        self.cpus.iter().filter(|word| !is_all(word) && !word.eq_ignore_ascii_case("default"))
+    }
+
+    fn expand(&self) -> Result<Expansion<'a>> {
+        let mut expansion = Expansion::default();
         let mut first_refusal = None;
-        for &target in &targets {
-            let before = plan.cells.len();
+        for &target in &self.targets {
+            let before = expansion.cells.len();
             let mut refusal = None;
-            for &mode in &modes {
-                match self.cells_of(catalog, &targets, target, mode)? {
-                    Ok(cells) => plan.cells.extend(cells),
+            for &mode in &self.modes {
+                match self.cells_of(target, mode)? {
+                    Ok(cells) => {
+                        expansion.omitted.extend(self.cpus_left_out(target, mode, &cells));
+                        expansion.cells.extend(cells);
+                    }
                     Err(error) => {
-                        plan.unavailable.push(Unavailable {
-                            target: target.name.clone(),
-                            mode,
-                            reason: error.message.clone(),
-                        });
-                        refusal.get_or_insert(error);
+                        expansion.omitted.push(omission(target, mode, error.message()));
+                        // Of user mode and system mode, the latter has more to say on images and pages.
+                        refusal = Some(error);
                     }
                 }
             }
             match refusal {
-                Some(error) if !every_target && plan.cells.len() == before => return Err(error),
+                Some(error) if !self.every_target && expansion.cells.len() == before => return Err(error),
                 other => first_refusal = first_refusal.or(other),
             }
         }
-        if plan.cells.is_empty() {
+        if expansion.cells.is_empty() {
             return Err(first_refusal
                 .unwrap_or_else(|| Error::usage("no target was named").help("name one, such as `riscv64`, or `all`")));
         }
-        Ok(plan)
+        self.check_each_name_has_a_cell(&expansion.cells).map(|()| expansion)
+    }
+
+    /// The named cpus that the target has, but not among its `cells` of one mode.
+    fn cpus_left_out(&self, target: &Target, mode: Mode, cells: &[Cell<'_>]) -> Vec<Omission> {
+        let lacking = self
+            .named_cpus()
+            .filter_map(|word| target.cpu(word))
+            .filter(|cpu| cells.iter().all(|cell| cell.cpu.name != cpu.name));
+        lacking
+            .map(|cpu| omission(target, mode, format!("{} has no cpu `{}` in {mode} mode", target.name, cpu.name)))
+            .collect()
+    }
+
+    fn check_each_name_has_a_cell(&self, cells: &[Cell<'_>]) -> Result<()> {
+        let modes = self.modes.iter().map(Mode::to_string).collect::<Vec<_>>().join(" or ");
+        if let Some(word) =
+            self.named_cpus().find(|word| !cells.iter().any(|cell| cell.cpu.name.eq_ignore_ascii_case(word)))
+        {
+            let target =
+                &self.targets.iter().find(|target| target.cpu(word).is_some()).unwrap_or(&self.targets[0]).name;
+            return Err(Error::usage(format!("{target} has no cpu `{word}` in {modes} mode"))
+                .help(format!("`everyarch targets {target}` lists its cpus and their modes")));
+        }
+        match &self.image {
+            Some(name) if cells.iter().all(|cell| cell.image.is_none()) => {
+                Err(Error::usage(format!("no target of the request has an image named `{name}`"))
+                    .help("`everyarch targets` lists the images"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The inner error says why the target has no such cell, which an `all` forgives.
-    fn cells_of<'a>(
-        &self,
-        catalog: &'a Catalog,
-        targets: &[&Target],
-        target: &'a Target,
-        mode: Mode,
-    ) -> Result<Result<Vec<Cell<'a>>>> {
-        let name = &target.name;
-        if let Some((variant, only)) = &self.variant_targets
-            && !catalog.select(only)?.iter().any(|listed| listed.name == *name)
+    fn cells_of(&self, target: &'a Target, mode: Mode) -> Result<Result<Vec<Cell<'a>>>> {
+        let (name, Limits { variant_targets, needs_packages, host }) = (&target.name, self.limits);
+        if let Some((variant, only)) = variant_targets
+            && !self.catalog.select(only)?.iter().any(|listed| listed.name == *name)
         {
             let error = Error::usage(format!("the variant `{variant}` does not exist on {name}"));
             return Ok(Err(error.help(format!("its targets are {}", only.join(", ")))));
         }
-        if let Some(reason) = target.lacks_packages().filter(|_| self.needs_packages) {
+        if let Some(reason) = target.lacks_packages().filter(|_| *needs_packages) {
             let help = "build the libraries with `everyarch exec`, and name their place with --prefix";
             return Ok(Err(Error::usage(reason).help(help)));
         }
+        if let Some(OrAll::One(pages)) = self.pages.filter(|_| mode != Mode::System)
+            && (mode == Mode::Ssh || pages.0 != rustix::param::page_size() as u64)
+        {
+            let error = Error::usage(format!("{mode} mode has its machine's kernel, and cannot have {pages} pages"));
+            return Ok(Err(error.help("use `--mode system`; or `--pages all`, if everyarch.toml names the size")));
+        }
         let images = match mode {
-            Mode::Native if target.triple == self.host => {
+            Mode::Native if target.triple == *host => {
                 return Ok(Ok(vec![Cell { target, mode, cpu: Cpu::unpinned("host"), image: None }]));
             }
-            Mode::Native => {
-                return Ok(Err(Error::usage(format!("{name} cannot run natively on this {} host", self.host))));
-            }
+            Mode::Native => return Ok(Err(Error::usage(format!("{name} cannot run natively on this {host} host")))),
             Mode::Ssh => {
                 let on = |board: &String| Cell { target, mode, cpu: Cpu::unpinned(board), image: None };
                 return Ok(Ok(self.boards.iter().map(on).collect()));
             }
             Mode::User => vec![None],
-            Mode::System => match self.images(catalog, target) {
+            Mode::System => match self.images(target) {
                 Ok(images) => images.into_iter().map(Some).collect(),
                 Err(error) => return Ok(Err(error)),
             },
@@ -168,9 +269,9 @@ impl Request {
         let default = ["default".to_owned()];
         for &image in &images {
             for word in if self.cpus.is_empty() { &default[..] } else { &self.cpus } {
-                for cpu in cpus_meant(word, targets, target, mode, image, &images) {
+                for cpu in cpus_meant(word, &self.targets, target, mode, image, &images) {
                     let cell = Cell { target, mode, cpu, image };
-                    if !cells.iter().any(|known| known.label() == cell.label()) {
+                    if !cells.iter().any(|known| known.id() == cell.id()) {
                         cells.push(cell);
                     }
                 }
@@ -183,8 +284,8 @@ impl Request {
         Ok(Ok(cells))
     }
 
-    fn images<'a>(&self, catalog: &'a Catalog, target: &Target) -> Result<Vec<&'a Image>> {
-        let all = catalog.images_of(target);
+    fn images(&self, target: &Target) -> Result<Vec<&'a Image>> {
+        let all = self.catalog.images_of(target);
         let Some(default) = all.iter().find(|image| image.default).or(all.first()).copied() else {
             return Err(Error::usage(format!("{} has no image, so it has no system mode", target.name))
                 .help("use `--mode user`, or describe a kernel of your own in .everyarch/images"));
@@ -238,22 +339,50 @@ fn cpus_meant(
 mod tests {
     use super::*;
 
-    fn expand(targets: &str, mode: &str, cpus: &str, pages: &str) -> Result<(Vec<String>, usize)> {
-        let words = |text: &str| text.split_whitespace().map(String::from).collect();
-        let request = Request {
-            targets: words(targets),
-            mode: mode.parse().unwrap(),
-            cpus: words(cpus),
-            pages: pages.parse().ok(),
-            image: None,
-            boards: Vec::new(),
-            variant_targets: None,
-            needs_packages: false,
-            host: "x86_64-unknown-linux-gnu".into(),
-        };
+    fn expand_with(choice: &Choice, targets: &str, defaults: &str) -> Result<(Vec<String>, usize)> {
+        let limits = Limits { variant_targets: None, needs_packages: false, host: "x86_64-unknown-linux-gnu".into() };
         let catalog = Catalog::load("/nonexistent".into())?;
-        let plan = request.expand(&catalog)?;
-        Ok((plan.cells.iter().map(Cell::to_string).collect(), plan.unavailable.len()))
+        let targets: Vec<_> = targets.split_whitespace().map(String::from).collect();
+        let expansion = choice.expand(&catalog, &targets, &toml::from_str(defaults).unwrap(), &limits)?;
+        Ok((expansion.cells.iter().map(|cell| cell.id().to_string()).collect(), expansion.omitted.len()))
+    }
+
+    fn expand(targets: &str, mode: &str, cpus: &str, pages: &str) -> Result<(Vec<String>, usize)> {
+        let cpu = cpus.split_whitespace().map(String::from).collect();
+        expand_with(
+            &Choice { mode: mode.parse().ok(), cpu, pages: pages.parse().ok(), ..Choice::default() },
+            targets,
+            "",
+        )
+    }
+
+    #[test]
+    fn a_named_cpu_runs_or_is_shown_or_is_refused() {
+        let refusal = |targets, mode, cpus| expand(targets, mode, cpus, "").unwrap_err().message();
+        assert_eq!(refusal("riscv64", "user", "sv39 rva23"), "riscv64 has no cpu `sv39` in user mode");
+        assert_eq!(refusal("all", "user", "sv39 default"), "riscv64 has no cpu `sv39` in user mode");
+        assert_eq!(refusal("x86_64", "native", "baseline"), "x86_64 has no cpu `baseline` in native mode");
+        let (cells, omitted) = expand("riscv64", "all", "sv39 rva23", "").unwrap();
+        assert_eq!((cells.len(), omitted), (3, 1));
+    }
+
+    #[test]
+    fn a_named_page_size_or_image_is_never_dropped() {
+        assert_eq!(expand("riscv64", "all", "", "16k").unwrap_err().message(), "riscv64 has no image with 16k pages");
+        assert_eq!(expand("aarch64", "all", "", "16k").unwrap(), (vec!["aarch64 system/aarch64-16k/sve128".into()], 1));
+        let nothing = Choice::default();
+        assert!(expand_with(&nothing, "aarch64", "pages = '16k'").unwrap_err().message().contains("cannot have 16k"));
+        for mode in ["all", "user"] {
+            let image = Choice { mode: mode.parse().ok(), image: Some("typo".into()), ..Choice::default() };
+            assert!(expand_with(&image, "riscv64", "").unwrap_err().message().contains("image named `typo`"));
+        }
+    }
+
+    #[test]
+    fn a_real_machine_on_the_command_line_overrules_the_file_in_plain_sight() {
+        let board = Choice { host: vec!["b".into()], ..Choice::default() };
+        let expansion = expand_with(&board, "riscv64", "cpu = 'vlen256'\npages = '16k'");
+        assert_eq!(expansion.unwrap(), (vec!["riscv64 ssh/b".into()], 2));
     }
 
     #[test]
@@ -281,7 +410,7 @@ mod tests {
     #[test]
     fn only_an_all_forgives_a_cell_that_does_not_exist() {
         assert_eq!(expand("loongarch64", "all", "", "").unwrap(), (vec!["loongarch64 user/lasx".into()], 1));
-        let refusal = |targets, mode, cpus, pages| expand(targets, mode, cpus, pages).unwrap_err().message;
+        let refusal = |targets, mode, cpus, pages| expand(targets, mode, cpus, pages).unwrap_err().message();
         assert_eq!(refusal("loongarch64", "system", "", ""), "loongarch64 has no image, so it has no system mode");
         assert_eq!(refusal("riscv64", "system", "", "64k"), "riscv64 has no image with 64k pages");
         assert_eq!(refusal("riscv64", "user", "sv39", ""), "riscv64 has no cpu `sv39` in user mode");

@@ -2,7 +2,7 @@
 
 use super::Catalog;
 use super::file::check_name;
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
 
 /// What `rustc --print cfg` and dpkg's `cputable` and `tupletable` hold. The tables are empty on other hosts.
 pub(crate) struct Knowledge {
@@ -53,7 +53,7 @@ pub(crate) fn text(name: &str, triple: &str, catalog: &Catalog, known: &Knowledg
             "{head}triple = \"{triple}\"\n# Each key or table that is added here takes the place of that target's.\n\
              extends = \"{}\"\n\n# [[cpu]]\n# name = \"mine\"\n# qemu = \"{}\"\n",
             base.name,
-            base.cpu(&base.default_cpu).map_or("", |cpu| cpu.qemu(super::Mode::User)),
+            base.cpu(&base.default_cpu).map_or("", super::Cpu::usual_qemu),
         ));
     }
     let first = triple.split('-').next().unwrap_or_default();
@@ -67,9 +67,12 @@ pub(crate) fn text(name: &str, triple: &str, catalog: &Catalog, known: &Knowledg
         "musl" => ("rustflags = [\"-Ctarget-feature=-crt-static\"]\n", "libc = \"musl\"\n"),
         _ => ("", ""),
     };
+    let libc_name = if environment == "gnu" { "glibc" } else { environment };
     let (endian, width) = (known.cfg("target_endian"), known.cfg("target_pointer_width"));
     Ok(format!(
         r#"{head}triple = "{triple}"
+isa = "{first}"
+libc = "{libc_name}"
 {rustflags}# A guess: what follows `qemu-` in the emulator's name.
 qemu = "{gnu_cpu}"
 

@@ -6,17 +6,21 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 
 use super::file::{Source, Version, check_name};
-use super::{Endian, Libc, Mode};
-use crate::error::Result;
-use crate::util::suggest;
+use super::words::Endian;
+use super::{Libc, Mode};
+use crate::model::error::Result;
+use crate::model::text::suggest;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub(crate) name: String,
     pub(crate) triple: String,
     pub(crate) aliases: Vec<String>,
-    /// Whether a project's own target of the same name, triple or alias is meant in its place.
-    pub(super) gives_way: bool,
+    pub(super) is_bundled: bool,
+    /// The instruction set, as explanations name it.
+    pub(crate) isa: String,
+    /// The C library that the probe must find, if the file says.
+    pub(crate) libc: Option<String>,
     /// What follows `qemu-` in the name of the user-mode emulator.
     pub(crate) qemu: String,
     pub(crate) default_cpu: String,
@@ -128,6 +132,11 @@ impl Cpu {
         self.system_qemu.as_ref().filter(|_| mode == Mode::System).unwrap_or(&self.qemu)
     }
 
+    /// The value of `-cpu` that the file gives first.
+    pub(crate) fn usual_qemu(&self) -> &str {
+        &self.qemu
+    }
+
     pub(crate) fn runs_in(&self, mode: Mode) -> bool {
         self.modes.is_empty() || self.modes.contains(&mode)
     }
@@ -142,8 +151,11 @@ struct TargetFile {
     extends: Option<String>,
     triple: Option<String>,
     aliases: Option<Vec<String>>,
-    #[serde(default)]
-    gives_way: bool,
+    /// Files of version 1 may have this key. It means nothing.
+    #[serde(default, rename = "gives-way")]
+    _gives_way: bool,
+    isa: Option<String>,
+    libc: Option<String>,
     qemu: Option<String>,
     default_cpu: Option<String>,
     rustflags: Option<Vec<String>>,
@@ -162,7 +174,10 @@ impl Target {
         let base = super::find_base(source, &name, file.extends.as_deref(), known, |target| &target.name)?;
         let is_whole = file.triple.is_some() && file.qemu.is_some() && file.machine.is_some() && file.cpu.is_some();
         let stands_alone = is_whole && file.extends.is_none() && (file.debian.is_some() || file.tools.is_some());
-        let base = base.filter(|base| !(base.gives_way && stands_alone));
+        let same_triple = base.filter(|base| file.triple.as_ref().is_none_or(|triple| *triple == base.triple));
+        // A file that says all about how to build must not change when a target of its name is bundled.
+        let (flags_from, debian_from) = if stands_alone { (None, same_triple) } else { (base, base) };
+        let inherited_isa = base.filter(|_| file.machine.is_none()).or(same_triple).map(|base| base.isa.clone());
         if let Some(tools) = &mut file.tools {
             let programs = [&mut tools.qemu_user, &mut tools.qemu_system, &mut tools.cc, &mut tools.cxx];
             programs.into_iter().flatten().for_each(|path| source.resolve_program(path));
@@ -178,14 +193,18 @@ impl Target {
                 .aliases
                 .or_else(|| Some(base.filter(|b| b.name == name)?.aliases.clone()))
                 .unwrap_or_default(),
-            gives_way: file.gives_way,
+            is_bundled: source.is_bundled(),
+            isa: (file.isa.map(|isa| isa.to_lowercase()).or(inherited_isa))
+                .or_else(|| file.machine.as_ref()?.names.first().cloned())
+                .unwrap_or_else(|| name.clone()),
+            libc: file.libc.map(|libc| libc.to_lowercase()).or_else(|| same_triple?.libc.clone()),
             qemu: file.qemu.or_else(|| Some(base?.qemu.clone())).ok_or_else(|| missing("qemu"))?,
             default_cpu: (file.default_cpu.map(|name| name.to_lowercase()))
                 .or_else(|| inherited_cpu.or(cpus.first().map(|cpu| &cpu.name)).cloned())
                 .ok_or_else(|| missing("[[cpu]]"))?,
-            rustflags: file.rustflags.or_else(|| Some(base?.rustflags.clone())).unwrap_or_default(),
+            rustflags: file.rustflags.or_else(|| Some(flags_from?.rustflags.clone())).unwrap_or_default(),
             machine: file.machine.or_else(|| Some(base?.machine.clone())).ok_or_else(|| missing("[machine]"))?,
-            debian: file.debian.or_else(|| base?.debian.clone()),
+            debian: file.debian.or_else(|| debian_from?.debian.clone()),
             tools: file.tools.or_else(|| Some(base?.tools.clone())).unwrap_or_default(),
             probe: file.probe.or_else(|| Some(base?.probe.clone())).unwrap_or_default(),
             cpus,
@@ -233,11 +252,6 @@ impl Target {
             }
             Some(debian) => (!debian.packages).then(|| format!("Debian 13 has no packages for {}", self.name)),
         }
-    }
-
-    /// Whether its C library is Debian's musl.
-    pub(crate) fn has_debians_musl(&self) -> bool {
-        self.debian.as_ref().is_some_and(|debian| debian.libc == Libc::Musl)
     }
 
     /// The triple as it is spelled in cargo's environment variables.

@@ -4,26 +4,18 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::file::deserialize_from_str;
 
 /// How a cell runs programs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mode {
     User,
     System,
     Native,
     /// On a real machine, through ssh.
     Ssh,
-}
-
-impl Mode {
-    /// Whether the cpu is a real one, and so not ours to pin.
-    pub(crate) fn is_real(self) -> bool {
-        matches!(self, Mode::Native | Mode::Ssh)
-    }
 }
 
 impl fmt::Display for Mode {
@@ -48,12 +40,12 @@ impl FromStr for Mode {
 }
 
 /// A page size, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pages(pub(crate) u64);
 
 impl fmt::Display for Pages {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}k", self.0 / 1024)
+        f.write_str(&crate::model::text::page_size(self.0))
     }
 }
 
@@ -73,6 +65,15 @@ pub(crate) enum OrAll<T> {
     All,
 }
 
+impl<T: fmt::Display> fmt::Display for OrAll<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            OrAll::One(one) => one.fmt(f),
+            OrAll::All => f.write_str("all"),
+        }
+    }
+}
+
 impl<T: FromStr<Err = String>> FromStr for OrAll<T> {
     type Err = String;
     fn from_str(word: &str) -> Result<Self, String> {
@@ -83,11 +84,17 @@ impl<T: FromStr<Err = String>> FromStr for OrAll<T> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Endian {
     Little,
     Big,
+}
+
+impl Endian {
+    /// As the probe spells it.
+    pub(super) fn word(self) -> &'static str {
+        if self == Endian::Little { "little" } else { "big" }
+    }
 }
 
 impl FromStr for Endian {
@@ -102,7 +109,7 @@ impl FromStr for Endian {
 }
 
 /// A C library that Debian has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Libc {
     #[default]
     Glibc,

@@ -3,9 +3,9 @@
 use super::exit::Ending;
 use super::options::catalog_here;
 use crate::catalog::is_all;
-use crate::error::Result;
+use crate::model::error::Result;
+use crate::os::console;
 use crate::store::Store;
-use crate::util::console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -5,9 +5,10 @@ use std::process::Command;
 
 use super::exit::Ending;
 use super::options::{self, CellOptions};
-use crate::error::Result;
-use crate::machine;
-use crate::util::files;
+use crate::machine::{self, attach};
+use crate::model::error::Result;
+use crate::os::files;
+use crate::os::process;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -41,9 +42,10 @@ pub(super) fn run(args: Args) -> Result<Ending> {
     if args.command.iter().any(|word| word == "clippy") {
         command.env("SYSROOT", &kit.rust_sysroot);
     }
-    let folders = [options::folders_here(workspace.as_ref())?, vec![build]].concat();
-    session.with_cell(&cell, &kit, &folders, |attach, _| {
-        attach(&mut command);
-        machine::in_foreground(&mut command).map(Ending::Like)
-    })
+    let mut options = options::options_here(&session, workspace.as_ref())?;
+    options.builds.extend(workspace.is_some().then_some(build));
+    attach::name_cell(&mut command, &cell.id());
+    let machine = session.open_proved(&cell, &kit, &options)?;
+    machine::with_attached(&*machine, |attachment| process::in_foreground(attachment.set_up(&mut command)))
+        .map(Ending::Like)
 }

@@ -3,11 +3,12 @@
 use super::exit::Ending;
 use super::options::CellOptions;
 use crate::catalog::Cell;
-use crate::error::Result;
-use crate::machine::{self, Probe};
-use crate::results::Verdict;
+use crate::model::error::Result;
+use crate::os::console;
+use crate::os::files;
+use crate::os::interrupt;
 use crate::run::{Session, by_target};
-use crate::util::{console, files, interrupt};
+use crate::schema::Status;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -20,28 +21,27 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Ending> {
     let session = args.cells.session(&files::absolute(".")?)?;
-    let plan = args.cells.plan(&session, &args.targets)?;
-    let mut verdict = Verdict::Green;
-    for cells in by_target(&plan.cells) {
+    let expansion = args.cells.expand(&session, &args.targets)?;
+    super::options::mention(&expansion.omitted);
+    let mut status = Status::Green;
+    for cells in by_target(&expansion.cells) {
         let name = &cells[0].target.name;
         match fetch(&session, cells) {
             Ok(()) => console::status("Ready", name),
             Err(error) => {
                 interrupt::check()?;
                 console::error(crate::report::printable(&format!("{name}: {error}")));
-                verdict = verdict.max(error.kind.into());
+                status = status.max(error.fault.into());
             }
         }
     }
-    Ok(Ending::Verdict(verdict))
+    Ok(Ending::Status(status))
 }
 
 fn fetch(session: &Session, cells: &[Cell<'_>]) -> Result<()> {
     let kit = session.prepare(cells)?;
-    let probe =
-        |cell: &Cell<'_>| Probe::of(&session.store, cell, &*machine::open(&session.store, cell, &kit, &session.guest)?);
-    let named = |cell: &Cell<'_>| {
-        probe(cell).map_err(|e| crate::error::Error { message: format!("{}: {}", cell.label(), e.message), ..e })
-    };
-    cells.iter().try_for_each(|cell| named(cell).map(drop))
+    for cell in cells {
+        session.open_proved(cell, &kit, &session.options).map_err(|error| error.about(cell.id().label))?;
+    }
+    Ok(())
 }

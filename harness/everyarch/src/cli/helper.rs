@@ -4,17 +4,28 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::exit::{self, Ending};
-use crate::build;
-use crate::error::{Error, Result};
-use crate::machine::attach::Ticket;
-use crate::machine::{Exit, Launch, binfmt};
-use crate::util::janitor;
-use crate::util::role::Role;
+use crate::machine::attach::Route;
+use crate::machine::{binfmt, follower};
+use crate::model::Exit;
+use crate::model::error::{Error, Result};
+use crate::os::janitor;
+use crate::os::launch::Launch;
+use crate::os::role::{self, Role};
+use crate::project::cargo;
+use crate::store::{self, Wrapper};
 
 /// Does the job of the role that this process was started in, if any.
 pub(crate) fn helper() -> Option<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    Some(exit::finish(perform(Role::of(arguments.first()?)?, &arguments)))
+    // This one is started with another program's arguments, the first of them too.
+    if Role::of(role::started_as().as_os_str()) == Some(Role::Enter) {
+        return Some(exit::finish(follower::enter_main(&arguments).map(|never| match never {})));
+    }
+    let (name, rest) = arguments.split_first()?;
+    if let Some(wrapper) = Wrapper::at(role::started_as()).or_else(|| Wrapper::at(name.as_ref())) {
+        return Some(exit::finish(wrapper.and_then(|wrapper| wrapper.run(rest)).map(Ending::Like)));
+    }
+    Some(exit::finish(perform(Role::of(name)?, &arguments)))
 }
 
 fn perform(role: Role, arguments: &[OsString]) -> Result<Ending> {
@@ -22,15 +33,18 @@ fn perform(role: Role, arguments: &[OsString]) -> Result<Ending> {
         (Role::Janitor, [scratch]) => janitor::main(scratch),
         (Role::Namespace, [mount_point, rule]) => binfmt::namespace_main(mount_point, rule),
         (Role::Launch, _) => match binfmt::launch_main(arguments)? {},
-        (Role::Record, [program, ..]) => build::record_main(program)?,
-        (Role::Keep, [program, ..]) => build::keep_main(program)?,
-        (Role::Rustdoc, rest) => return Ok(Ending::Like(Exit::Code((!build::rustdoc_main(rest)?).into()))),
+        (Role::Follow, [folder, socket]) => follower::follow_main(folder.as_ref(), &socket.to_string_lossy())?,
+        (Role::Std, [job]) => store::std_main(job.as_ref())?,
+        (Role::Rustup, rest) => cargo::rustup_main(rest)?,
+        (Role::Record, [program, ..]) => cargo::record_main(program)?,
+        (Role::Keep, [program, ..]) => cargo::keep_main(program)?,
+        (Role::Unmerge, [rustc, rest @ ..]) => match cargo::unmerge_main(rustc, rest)? {},
+        (Role::Rustdoc, rest) => return Ok(Ending::Like(Exit::Code((!cargo::rustdoc_main(rest)?).into()))),
         (Role::Runner, [program, rest @ ..]) => {
-            let ticket =
-                Ticket::inherited().ok_or_else(|| Error::usage("this runner works only under `everyarch exec`"))?;
-            let mut launch = Launch::here(super::run::locate(program), rest.to_vec());
-            crate::run::note_records_file(&mut launch);
-            return ticket.run(launch).map(Ending::Like);
+            let route =
+                Route::inherited().ok_or_else(|| Error::usage("this runner works only under `everyarch exec`"))?;
+            return cargo::run_for_nextest(&route, Launch::here(super::run::locate(program), rest.to_vec()))
+                .map(Ending::Like);
         }
         _ => return Err(Error::usage("only everyarch starts this helper")),
     }

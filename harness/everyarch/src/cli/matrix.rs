@@ -4,9 +4,10 @@ use serde_json::json;
 
 use super::exit::Ending;
 use super::options::CellOptions;
-use crate::error::Result;
+use crate::catalog::Cell;
+use crate::model::error::Result;
+use crate::os::files;
 use crate::run::by_target;
-use crate::util::files;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,18 +24,18 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Ending> {
     let session = args.cells.session(&files::absolute(".")?)?;
     let all = ["all".to_owned()];
-    let unnamed = args.targets.is_empty() && session.project.targets.is_empty();
-    let plan = args.cells.plan(&session, if unnamed { &all } else { &args.targets })?;
+    let unnamed = args.targets.is_empty() && session.config.targets.is_empty();
+    let cells = args.cells.expand(&session, if unnamed { &all } else { &args.targets })?.cells;
     if args.github {
         // With as many shards as targets, each shard is one target.
-        let count = by_target(&plan.cells).count();
-        let job = |(index, cells): (usize, &[crate::catalog::Cell<'_>])| json!({ "target": cells[0].target.name, "shard": format!("{index}/{count}") });
+        let count = by_target(&cells).count();
+        let job = |(index, cells): (usize, &[Cell<'_>])| json!({ "target": cells[0].target.name, "shard": format!("{index}/{count}") });
         super::print(&format!(
             "{}\n",
-            json!({ "include": (1..).zip(by_target(&plan.cells)).map(job).collect::<Vec<_>>() })
-        ));
+            json!({ "include": (1..).zip(by_target(&cells)).map(job).collect::<Vec<_>>() })
+        ))?;
     } else {
-        plan.cells.iter().for_each(|cell| super::print(&format!("{cell}\n")));
+        super::print(&cells.iter().map(|cell| format!("{}\n", cell.id())).collect::<String>())?;
     }
     Ok(Ending::GREEN)
 }

@@ -3,10 +3,9 @@
 use camino::Utf8PathBuf;
 
 use super::exit::Ending;
-use super::outputs::Outputs;
-use crate::error::Result;
-use crate::report::terminal;
-use crate::results::{Results, merge};
+use super::outputs::{Outputs, read_results};
+use crate::judge::merge;
+use crate::model::error::Result;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -19,10 +18,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Ending> {
     args.outputs.check()?;
-    let parts = args.shards.iter().map(|path| Ok((path.to_string(), Results::read(path)?)));
-    let mut results = merge(parts.collect::<Result<_>>()?)?;
-    results.explain();
-    super::print(&terminal::render(&results));
+    let parts = args.shards.iter().map(|path| Ok((path.to_string(), read_results(path)?)));
+    let results = merge(parts.collect::<Result<_>>()?)?;
     args.outputs.write(&results)?;
-    Ok(Ending::Verdict(results.verdict()))
+    Ok(Ending::Status(results.status()))
 }

@@ -2,6 +2,7 @@
 
 mod clean;
 mod doctor;
+mod drop_cell;
 mod exec;
 mod exit;
 mod fetch;
@@ -25,8 +26,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Ending;
 pub(crate) use self::helper::helper;
-use crate::error::Result;
-use crate::util::{interrupt, janitor};
+use crate::model::error::{Context, Result};
+use crate::os::console;
+use crate::os::interrupt;
+use crate::os::janitor;
 
 /// Run a project's tests on other CPU architectures under QEMU, with no Docker and no root
 #[derive(Parser)]
@@ -34,6 +37,9 @@ use crate::util::{interrupt, janitor};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Show each command that is started
+    #[arg(short, long, global = true, help_heading = "Output")]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -60,6 +66,8 @@ enum Command {
     Merge(merge::Args),
     /// Write reports from saved results, compare two runs, or make a support table
     Report(report::Args),
+    /// Take cells out of the snapshots
+    DropCell(drop_cell::Args),
     /// Print a script that completes commands in a shell
     Completions {
         /// The shell to write it for
@@ -76,19 +84,22 @@ pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
     } else if program.starts_with("cargo ") {
         program
     } else {
-        crate::util::quote(program)
+        crate::model::text::quote(program)
     };
     let arguments = slurm::gather_options(arguments);
-    let command = Cli::parse_from(&arguments).command;
+    let Cli { command, verbose } = Cli::parse_from(&arguments);
+    if verbose {
+        console::be_verbose();
+    }
     interrupt::catch();
-    let ending = dispatch(command, &caller, &arguments);
+    let ending = dispatch(command, &caller);
     janitor::finish();
     exit::finish(ending)
 }
 
-fn dispatch(command: Command, caller: &str, arguments: &[OsString]) -> Result<Ending> {
+fn dispatch(command: Command, caller: &str) -> Result<Ending> {
     match command {
-        Command::Test(args) => test::run(*args, caller, arguments),
+        Command::Test(args) => test::run(*args, caller),
         Command::Run(args) => run::run(args),
         Command::Exec(args) => exec::run(args),
         Command::Shell(args) => shell::run(&args),
@@ -99,16 +110,21 @@ fn dispatch(command: Command, caller: &str, arguments: &[OsString]) -> Result<En
         Command::Matrix(args) => matrix::run(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::DropCell(args) => drop_cell::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "everyarch", &mut script);
-            print(&String::from_utf8_lossy(&script));
+            print(&String::from_utf8_lossy(&script))?;
             Ok(Ending::GREEN)
         }
     }
 }
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no error.
-fn print(text: &str) {
-    let _ = std::io::stdout().write_all(text.as_bytes());
+fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context(|| "cannot write to standard output".into()),
+    }
 }

@@ -1,11 +1,11 @@
-//! The report files that `test`, `merge` and `report` can write.
+//! The reports that `test`, `merge` and `report` write, and the result files that they read.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::error::{Error, Result};
-use crate::report::{html, junit, markdown};
-use crate::results::Results;
-use crate::util::files;
+use crate::model::error::{Error, Result};
+use crate::os::files;
+use crate::report::{html, junit, markdown, terminal};
+use crate::schema::Results;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -43,14 +43,19 @@ impl Outputs {
         Ok(())
     }
 
-    /// Writes each report, even if another cannot be written.
+    /// Prints the report and writes each file, even if another cannot be written.
     pub(super) fn write(&self, results: &Results) -> Result<()> {
         let written = [
-            self.json.as_ref().map(|path| results.write(path)),
+            Some(super::print(&terminal::render(results))),
+            self.json.as_ref().map(|path| files::write(path, results.to_json())),
             self.junit.as_ref().map(|path| files::write(path, junit::render(results)?)),
             self.html.as_ref().map(|path| files::write(path, html::render(results))),
             self.markdown.as_ref().map(|path| files::write(path, markdown::render(results))),
         ];
         written.into_iter().flatten().collect()
     }
+}
+
+pub(super) fn read_results(path: &Utf8Path) -> Result<Results> {
+    Results::parse(&files::read_text(path)?).map_err(|cause| Error::usage(format!("{path} {cause}")))
 }

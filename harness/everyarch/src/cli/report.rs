@@ -3,15 +3,18 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::exit::Ending;
-use super::outputs::Outputs;
-use crate::catalog::Project;
-use crate::error::{Error, Result};
-use crate::framework::Filter;
+use super::outputs::{Outputs, read_results};
+use crate::catalog::Config;
+use crate::judge::explain::explain;
+use crate::model::Selection;
+use crate::model::error::{Error, Result};
+use crate::model::text::quote_all;
+use crate::os::console;
+use crate::os::files;
 use crate::report::diff::Diff;
 use crate::report::table::{Format, Table};
-use crate::report::terminal;
-use crate::results::{Results, Verdict};
-use crate::util::{console, files, quote_all};
+use crate::run::SnapshotFile;
+use crate::schema::Status;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -52,11 +55,11 @@ struct TableOptions {
 }
 
 pub(super) fn run(args: &Args) -> Result<Ending> {
-    let verdict = match (args.diff.as_deref(), &args.inputs[..]) {
+    let status = match (args.diff.as_deref(), &args.inputs[..]) {
         (Some([old, new]), _) => {
-            let diff = Diff::new(&Results::read(old)?, &Results::read(new)?);
-            super::print(&diff.render());
-            if diff.is_for_the_worse() { Verdict::Failed } else { Verdict::Green }
+            let diff = Diff::new(&read_results(old)?, &read_results(new)?);
+            super::print(&diff.render())?;
+            if diff.is_for_the_worse() { Status::Failed } else { Status::Green }
         }
         (_, inputs) if args.table.table => args.table.run(inputs, args.check)?,
         (_, [input]) => report(input, &args.outputs)?,
@@ -65,30 +68,34 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
                 .help("`everyarch merge` joins shards, and `--diff OLD.json NEW.json` compares two runs"));
         }
     };
-    Ok(if args.check { Ending::Verdict(verdict) } else { Ending::GREEN })
+    Ok(if args.check { Ending::Status(status) } else { Ending::GREEN })
 }
 
-fn report(input: &Utf8Path, outputs: &Outputs) -> Result<Verdict> {
+fn report(input: &Utf8Path, outputs: &Outputs) -> Result<Status> {
     outputs.check()?;
-    let mut results = Results::read(input)?;
-    results.explain();
-    super::print(&terminal::render(&results));
+    let mut results = read_results(input)?;
+    explain(&mut results);
     outputs.write(&results)?;
-    Ok(results.verdict())
+    Ok(results.status())
 }
 
 impl TableOptions {
-    fn run(&self, inputs: &[Utf8PathBuf], check: bool) -> Result<Verdict> {
-        let filter = Filter::from_words(&self.filter)?;
+    fn run(&self, inputs: &[Utf8PathBuf], check: bool) -> Result<Status> {
+        let filter = Selection::from_words(&self.filter)?;
         let takes = |binary: &str, name: &str| {
             filter.takes(name) && (self.binary.is_empty() || self.binary.iter().any(|part| binary.contains(part)))
         };
         let mut table = Table::new(&takes);
-        if inputs.is_empty() {
-            table.add_snapshots(&Project::find(&files::absolute(".")?)?.root)?;
-        }
-        for input in inputs {
-            if input.is_dir() { table.add_snapshots(input)? } else { table.add_results(&Results::read(input)?) }
+        let config = Config::find(&files::absolute(".")?)?;
+        for input in if inputs.is_empty() { std::slice::from_ref(&config.root) } else { inputs } {
+            if !input.is_dir() {
+                table.add_results(&read_results(input)?);
+                continue;
+            }
+            for file in SnapshotFile::find_all(input)? {
+                let (target, variant) = file.subject();
+                table.add_snapshot(target, variant, file.read()?);
+            }
         }
         if table.is_empty() {
             return Err(Error::usage("there is no test to put in a table")
@@ -97,18 +104,18 @@ impl TableOptions {
 
         let command = self.command(inputs);
         let by_ending = self.output.as_ref().filter(|path| path.extension() == Some("rst")).map(|_| Format::Rst);
-        let text = table.render(self.format.or(by_ending).unwrap_or(Format::Markdown), &command);
+        let text = table.render(self.format.or(by_ending).unwrap_or(Format::Markdown), &command, &config.headings);
         match (&self.output, check) {
-            (None, false) => super::print(&text),
+            (None, false) => super::print(&text)?,
             (None, true) => return Err(Error::usage("with --table, --check needs the --output to check")),
             (Some(path), false) => files::write(path, text)?,
-            (Some(path), true) if std::fs::read_to_string(path).is_ok_and(|old| old.replace("\r\n", "\n") == text) => {}
+            (Some(path), true) if files::read_text(path).is_ok_and(|old| old.replace("\r\n", "\n") == text) => {}
             (Some(path), true) => {
                 console::error(format_args!("{path} is out of date\n help: run `{command}`"));
-                return Ok(Verdict::Failed);
+                return Ok(Status::Failed);
             }
         }
-        Ok(Verdict::Green)
+        Ok(Status::Green)
     }
 
     /// The command that writes this table, spelled the same however its options were ordered.

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use super::exit::Ending;
 use super::options::{self, CellOptions};
-use crate::build::elf;
-use crate::catalog::{Cell, Mode};
-use crate::error::{Error, Result};
-use crate::machine::attach::{Ticket, is_plumbing};
-use crate::machine::{self, Foreground, Job, Launch, Probe, Streams};
+use crate::catalog::Cell;
+use crate::machine::attach::{Route, inherited_cell, is_plumbing};
+use crate::machine::{Foreground, Job, Machine, Streams, loadable};
+use crate::model::error::{Error, Result};
+use crate::os::launch::Launch;
+use crate::os::threads::join;
+use crate::os::{elf, files};
 use crate::run::Session;
-use crate::util::files;
+use crate::store::Kit;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -31,43 +33,45 @@ pub(super) fn locate(program: &OsString) -> PathBuf {
 
 pub(super) fn run(args: Args) -> Result<Ending> {
     let launch = Launch::here(locate(&args.command[0]), args.command[1..].to_vec());
-    let ticket = Ticket::inherited();
-    if let Some(ticket) = ticket.as_ref().filter(|ticket| args.cell.picks_nothing() && ticket.target == args.target) {
-        return ticket.run(launch).map(Ending::Like);
+    let (open, takes_any) = (Route::inherited().zip(inherited_cell()), args.cell.choice.picks_nothing());
+    if let Some((route, _)) = open.as_ref().filter(|(_, open)| takes_any && open.target == args.target) {
+        return route.run(launch, &[]).map(Ending::Like);
     }
     let session = args.cell.session(&files::absolute(".")?)?;
     let cell = args.cell.one_cell(&session, &args.target)?;
-    let same = |ticket: &Ticket| {
-        ticket.target == cell.target.name && (ticket.cell == cell.label() || args.cell.picks_nothing())
-    };
-    match ticket.filter(same) {
-        Some(ticket) => ticket.run(launch).map(Ending::Like),
-        None => in_foreground(&session, &cell, launch, Streams::Inherited),
+    match open.filter(|(_, open)| *open == cell.id() || takes_any && open.target == cell.target.name) {
+        Some((route, _)) => route.run(launch, &[]).map(Ending::Like),
+        None => OpenCell::new(&session, &cell)?.run(launch, Streams::Inherited),
     }
 }
 
-/// Opens a cell and runs one program in it.
-pub(super) fn in_foreground(
-    session: &Session,
-    cell: &Cell<'_>,
-    mut launch: Launch,
-    streams: Streams,
-) -> Result<Ending> {
-    let guest = matches!(cell.mode, Mode::System | Mode::Ssh);
-    let workspace = || if guest { options::workspace_here(session) } else { Ok(None) };
-    let (workspace, kit) = crate::util::join(workspace, || session.prepare(std::slice::from_ref(cell)));
-    let (workspace, kit) = (workspace?, kit?);
-    launch.unset(is_plumbing);
-    session.environment(cell.target, &kit).for_project().iter().for_each(|(name, value)| launch.set(name, value));
-    let guests_own = guest && machine::is_system_program(&launch.program);
-    if !guests_own && !launch.program.is_file() {
-        return Err(Error::usage(format!("there is no program {}", launch.program.display())));
+/// A cell that is open for programs in the foreground.
+pub(super) struct OpenCell<'a> {
+    session: &'a Session,
+    cell: &'a Cell<'a>,
+    kit: Kit,
+    machine: Box<dyn Machine + 'a>,
+}
+
+impl<'a> OpenCell<'a> {
+    pub(super) fn new(session: &'a Session, cell: &'a Cell<'a>) -> Result<Self> {
+        let workspace = || if cell.needs_shares() { options::workspace_here(session) } else { Ok(None) };
+        let (workspace, kit) = join(workspace, || session.prepare(std::slice::from_ref(cell)));
+        let (options, kit) = (options::options_here(session, workspace?.as_ref())?, kit?);
+        Ok(OpenCell { machine: session.open_proved(cell, &kit, &options)?, session, cell, kit })
     }
-    if !guests_own && elf::is_elf(&launch.program) {
-        elf::check(&launch, cell.target, &kit)?;
+
+    pub(super) fn run(&self, launch: Launch, streams: Streams) -> Result<Ending> {
+        let mut launch = self.session.environment(self.cell.target, &self.kit).with_project_variables(launch);
+        launch.unset(is_plumbing);
+        if !self.machine.has_own(&launch.program) {
+            if !launch.program.is_file() {
+                return Err(Error::usage(format!("there is no program {}", launch.program.display())));
+            }
+            if elf::kind_of(&launch.program).is_some() {
+                loadable::check(&launch, self.cell.target, &self.kit)?;
+            }
+        }
+        self.machine.run(Job { launch, side_files: Vec::new(), streams }, &mut Foreground).map(Ending::Like)
     }
-    let folders = if guest { options::folders_here(workspace.as_ref())? } else { Vec::new() };
-    let machine = machine::open(&session.store, cell, &kit, &session.guest_with(&folders))?;
-    Probe::of(&session.store, cell, &*machine)?;
-    machine.run(&Job { launch, side_files: Vec::new(), streams }, &mut Foreground).map(Ending::Like)
 }

@@ -6,10 +6,11 @@ use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetat
 
 use super::exit::Ending;
 use super::options::CellOptions;
-use crate::catalog::{Mode, OrAll};
-use crate::error::{Context, Error, Result};
-use crate::machine::{Launch, Streams};
-use crate::util::files;
+use super::run::OpenCell;
+use crate::machine::Streams;
+use crate::model::error::{Context, Error, Result};
+use crate::os::files;
+use crate::os::launch::Launch;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -20,26 +21,28 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Ending> {
-    let mut options = args.cell.clone();
-    if *options.mode.get_or_insert(OrAll::One(Mode::System)) != OrAll::One(Mode::System) {
+    let Some(choice) = args.cell.choice.among_guests() else {
         return Err(
             Error::usage("only a guest has a shell").help("`everyarch exec TARGET -- sh` gives one on the host")
         );
-    }
+    };
+    let mut options = args.cell.clone();
+    options.choice = choice;
     let session = options.session(&files::absolute(".")?)?;
     let cell = options.one_cell(&session, &args.target)?;
+    let open = OpenCell::new(&session, &cell)?;
     let mut launch = Launch::here("/bin/sh", []);
     launch.set("PATH", "/bin");
     launch.set("PS1", format!("{} \\w \\$ ", cell.target.name));
     if !std::io::stdin().is_terminal() {
-        return super::run::in_foreground(&session, &cell, launch, Streams::Inherited);
+        return open.run(launch, Streams::Inherited);
     }
     let size = tcgetwinsize(std::io::stdin()).context(|| "cannot read the terminal's size".into())?;
     let launch = launch.with_args(["-c", &format!("stty rows {} cols {}; exec sh -i", size.ws_row, size.ws_col)]);
     // Fetching and booting print progress and may be interrupted, so they come before the terminal is raw.
-    super::run::in_foreground(&session, &cell, Launch::here("/bin/true", []), Streams::Captured)?;
+    open.run(Launch::here("/bin/true", []), Streams::Captured)?;
     let _raw = RawTerminal::enter()?;
-    super::run::in_foreground(&session, &cell, launch, Streams::Terminal)
+    open.run(launch, Streams::Terminal)
 }
 
 /// While this lives, every key goes to the guest.

@@ -1,18 +1,14 @@
-//! `--slurm`: which words are sbatch's, and what the tasks are told.
+//! `--slurm`: which words are sbatch's.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 use clap::CommandFactory;
 
-use crate::catalog::Cell;
-use crate::error::{Error, Result};
-use crate::run::slurm::Array;
-use crate::run::{Settings, Source, by_target};
-use crate::util::{files, quote, quote_all, role};
+use crate::model::Plan;
+use crate::model::error::{Error, Result};
+use crate::model::text::quote_all;
 
-/// What the submitting run keeps to itself. Each takes a value.
-const NOT_FOR_TASKS: [&str; 6] = ["--slurm", "--shards", "--json", "--junit", "--html", "--markdown"];
 /// Options of sbatch's that would take the place of ours.
 const OURS: [&str; 8] = ["--array", "-a", "--wrap", "--wait", "-W", "--requeue", "--test-only", "--quiet"];
 
@@ -36,13 +32,15 @@ pub(super) fn gather_options(mut arguments: Vec<OsString>) -> Vec<OsString> {
         return arguments;
     };
     let cli = super::Cli::command();
-    let Some(test) = cli.find_subcommand("test").filter(|_| arguments.get(1).is_some_and(|word| word == "test")) else {
+    let Some(test) =
+        cli.find_subcommand("test").filter(|_| arguments.iter().skip(1).take(2).any(|word| word == "test"))
+    else {
         return arguments;
     };
     let is_ours = |word: &str| {
         let name = word.strip_prefix("--").and_then(|option| option.split('=').next());
         name.is_some_and(|name| {
-            ["", "help"].contains(&name) || test.get_arguments().any(|a| a.get_long() == Some(name))
+            ["", "help", "verbose"].contains(&name) || test.get_arguments().any(|a| a.get_long() == Some(name))
         })
     };
     let after = arguments[at + 1..].iter().map(|word| word.to_str());
@@ -61,33 +59,9 @@ pub(super) fn gather_options(mut arguments: Vec<OsString>) -> Vec<OsString> {
     arguments
 }
 
-/// The arguments of `test` that every shard shares: those before `--`, and the rest.
-fn shared_words(arguments: &[OsString]) -> Result<(Vec<String>, Vec<String>)> {
-    let text =
-        |word: &OsString| word.to_str().map(String::from).ok_or_else(|| Error::usage("an argument is not UTF-8"));
-    let mut words = arguments.iter().skip(2).map(text).collect::<Result<Vec<_>>>()?;
-    let filter = words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
-    let (mut words, mut kept) = (words.into_iter(), Vec::new());
-    while let Some(word) = words.next() {
-        if NOT_FOR_TASKS.contains(&&*word) {
-            words.next();
-        } else if !word.split_once('=').is_some_and(|(name, _)| NOT_FOR_TASKS.contains(&name)) {
-            kept.push(word);
-        }
-    }
-    Ok((kept, filter))
-}
-
 impl SlurmOptions {
-    /// The job array that the command line asks for, if it asks for one.
-    pub(super) fn array(
-        &self,
-        arguments: &[OsString],
-        caller: &str,
-        cells: &[Cell<'_>],
-        settings: &Settings,
-        source: &Source,
-    ) -> Result<Option<Array>> {
+    /// The number of shards and sbatch's options, if the command line asks for a job array.
+    pub(super) fn array(&self, plan: &Plan) -> Result<Option<(usize, Vec<String>)>> {
         let Some(options) = &self.slurm else { return Ok(None) };
         let sbatch = shlex::split(options).ok_or_else(|| Error::usage("a quote in sbatch's options is not closed"))?;
         let name =
@@ -96,23 +70,13 @@ impl SlurmOptions {
             return Err(Error::usage(format!("sbatch's `{word}` cannot be used with --slurm"))
                 .help("--shards N sets the size of the array"));
         }
-        let targets = by_target(cells).count();
-        let count = self.shards.map_or(targets, usize::from).min(cells.len());
-        if settings.accept && count > targets {
-            return Err(Error::usage("with --accept, two shards of one target would overwrite each other's snapshots")
+        let targets = plan.by_target().count();
+        let count = self.shards.map_or(targets, usize::from).min(plan.cells.len());
+        if plan.accept && count > targets {
+            return Err(Error::usage("with --accept, two shards of one target would write one snapshot, and a lock may not reach from node to node")
                 .help(format!("use at most {targets} shards")));
         }
-        let (words, filter) = shared_words(arguments)?;
-        let words = quote_all(words);
-        Ok(Some(Array {
-            count,
-            sbatch,
-            within: source.build_folder()?.join("everyarch"),
-            task: format!("{} test {words} --task-of={}", quote(files::absolute(role::own_path()?)?), quote(caller)),
-            rerun: format!("{caller} test {words}"),
-            merge: format!("{caller} merge"),
-            filter: quote_all(filter),
-        }))
+        Ok(Some((count, sbatch)))
     }
 }
 
@@ -138,17 +102,10 @@ mod tests {
     #[test]
     fn any_value_reaches_sbatch_unchanged() {
         let mut rng = fastrand::Rng::with_seed(6);
-        for value in (0..300).map(|_| format!("x{}", crate::util::awkward_text(&mut rng))) {
+        for value in (0..300).map(|_| format!("x{}", crate::model::text::awkward_text(&mut rng))) {
             let words = ["everyarch", "test", "--slurm", "--comment", &value].map(OsString::from).to_vec();
             let word = gather_options(words).remove(2).into_string().unwrap();
             assert_eq!(shlex::split(&word["--slurm=".len()..]).unwrap(), ["--comment", &value]);
         }
-    }
-
-    #[test]
-    fn tasks_get_everything_but_the_reports_and_the_array() {
-        let (words, filter) =
-            shared_words(&gathered("all --html=a --slurm -N1 --shards 3 --json b --release -- --json")).unwrap();
-        assert_eq!((words, filter), (vec!["all".into(), "--release".into()], vec!["--".into(), "--json".into()]));
     }
 }

@@ -7,11 +7,13 @@ use serde_json::json;
 use super::exit::Ending;
 use super::options::catalog_here;
 use crate::catalog::starter::{self, Knowledge};
-use crate::catalog::{Catalog, Mode, OWN_FILES, Project, Target};
-use crate::error::{Error, Result};
+use crate::catalog::{Catalog, Cell, Config, OWN_FILES, Target};
+use crate::model::error::{Error, Result};
+use crate::os::console;
+use crate::os::files;
+use crate::os::process;
 use crate::report::terminal::table;
 use crate::store::Rustc;
-use crate::util::{console, files, process};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -29,7 +31,7 @@ pub(super) struct Args {
     triple: Option<String>,
 }
 
-fn write_new(name: &str, triple: &str, project: &Project, catalog: &Catalog) -> Result<()> {
+fn write_new(name: &str, triple: &str, project: &Config, catalog: &Catalog) -> Result<()> {
     let name = starter::check(name, triple)?;
     let path = project.root.join(OWN_FILES).join(format!("targets/{name}.toml"));
     if path.exists() {
@@ -62,7 +64,7 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
         overview(&catalog)
     } else {
         chosen.iter().map(|target| details(&catalog, target)).collect::<Vec<_>>().join("\n")
-    });
+    })?;
     Ok(Ending::GREEN)
 }
 
@@ -82,12 +84,15 @@ fn overview(catalog: &Catalog) -> String {
 fn details(catalog: &Catalog, target: &Target) -> String {
     let mark = |name: &str, default: bool| if default { format!("{name} (default)") } else { name.to_owned() };
     let images = catalog.images_of(target);
+    let swept: Vec<_> =
+        [catalog.translated_cells(target), catalog.guest_cells(target)].concat().iter().map(Cell::spec).collect();
     let mut cpus = vec![["CPU", "SWEPT IN", "ABOUT", "QEMU"].map(String::from).to_vec()];
     cpus.extend(target.cpus.iter().map(|cpu| {
-        let booted = images.iter().any(|image| image.lists(&cpu.name)) && cpu.runs_in(Mode::System);
-        let modes =
-            words([("user", cpu.runs_in(Mode::User)), ("system", booted)].into_iter().filter(|m| m.1).map(|m| m.0));
-        vec![mark(&cpu.name, cpu.name == target.default_cpu), modes, cpu.about.clone(), cpu.qemu(Mode::User).to_owned()]
+        let sweeping = swept.iter().filter(|cell| cell.cpu == cpu.name).map(|cell| &*cell.mode);
+        let mut modes: Vec<_> = sweeping.collect();
+        modes.dedup();
+        let modes = words(modes.into_iter());
+        vec![mark(&cpu.name, cpu.name == target.default_cpu), modes, cpu.about.clone(), cpu.usual_qemu().to_owned()]
     }));
     let mut text = format!(
         "{}: {}, also called {}\n\n{}",
@@ -109,8 +114,7 @@ fn details(catalog: &Catalog, target: &Target) -> String {
 }
 
 fn as_json(catalog: &Catalog, target: &Target) -> serde_json::Value {
-    let cpus =
-        target.cpus.iter().map(|cpu| json!({ "name": cpu.name, "about": cpu.about, "qemu": cpu.qemu(Mode::User) }));
+    let cpus = target.cpus.iter().map(|cpu| json!({ "name": cpu.name, "about": cpu.about, "qemu": cpu.usual_qemu() }));
     let images = catalog
         .images_of(target)
         .into_iter()
@@ -118,6 +122,8 @@ fn as_json(catalog: &Catalog, target: &Target) -> serde_json::Value {
     json!({
         "name": target.name,
         "triple": target.triple,
+        "isa": target.isa,
+        "libc": target.libc,
         "aliases": target.aliases,
         "default_cpu": target.default_cpu,
         "cpus": cpus.collect::<Vec<_>>(),

@@ -1,27 +1,26 @@
-//! GoogleTest. Verdicts come from its JSON report, which it writes only at the very end.
+//! GoogleTest. The list and the verdicts come from its JSON, which it writes only at the very end.
 //!
-//! So a batch that dies has no verdicts at all. Its `[ RUN      ]` lines serve as signs of life and as a hint at the
-//! culprit, and never as a verdict.
+//! So a batch that dies has no verdicts at all. Its `[ RUN      ]` lines time the tests and hint at the culprit, and are
+//! never a verdict.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::{Ask, Batch, Filter, Framework, Lines, Reader, Report, VERDICTS, Verdict};
-use crate::error::Result;
-use crate::machine::{Channel, Exit, Launch};
-use crate::results::Outcome;
+use super::{Ask, Batch, Habits, Lines, Protocol, Reader, Report, Suite, VERDICTS};
+use crate::machine::Channel;
+use crate::model::error::Result;
+use crate::model::{Exit, Ignored, Listing, Outcome, Place, Selection, TestId, Verdict};
+use crate::os::launch::Launch;
 
-pub(super) struct Gtest<'a> {
-    pub(super) launch: &'a Launch,
-    /// The values of `--gtest_filter` with which CTest would run it.
-    pub(super) patterns: Option<&'a [String]>,
-    pub(super) filter: &'a Filter,
+pub(crate) struct Gtest {
+    launch: Launch,
+    /// The values of `--gtest_filter` with which its build system would run it, unless that runs it whole.
+    patterns: Option<Vec<String>>,
 }
 
-impl Gtest<'_> {
-    fn launch(&self) -> Launch {
-        let mut launch = self.launch.clone();
+impl Gtest {
+    pub(crate) fn new(mut launch: Launch, patterns: Option<Vec<String>>) -> Self {
         // Inherited, these would leave tests out, or change what is printed.
         let unwanted = [
             "TOTAL_SHARDS",
@@ -37,27 +36,13 @@ impl Gtest<'_> {
         launch.unset(|name| {
             name.strip_prefix("GTEST_").is_some_and(|name| unwanted.contains(&name)) || name.starts_with("TESTBRIDGE_")
         });
-        launch.with_args(["--gtest_color=no"])
+        launch.args.retain(|word| !word.as_encoded_bytes().starts_with(b"--gtest_brief"));
+        Gtest { launch: launch.with_args(["--gtest_color=no"]), patterns }
     }
 }
 
 fn is_disabled(test: &str) -> bool {
     test.split(['.', '/']).any(|part| part.starts_with("DISABLED_"))
-}
-
-/// A suite is a line that ends in a dot, and its cases follow indented. Anything else is a banner.
-fn parse_list(text: &str) -> Vec<String> {
-    let mut suite = None;
-    let mut tests = Vec::new();
-    for line in text.lines().map(|line| line.split("  # ").next().unwrap_or_default()) {
-        match line.strip_prefix("  ") {
-            Some(case) if !case.contains(' ') && !case.is_empty() => {
-                tests.extend(suite.map(|suite| format!("{suite}{case}")))
-            }
-            _ => suite = Some(line).filter(|line| line.ends_with('.') && !line.contains(' ')),
-        }
-    }
-    tests
 }
 
 /// Whether `test` passes a value of `--gtest_filter`.
@@ -74,129 +59,200 @@ fn passes(filter: &str, test: &str) -> bool {
     (positive.is_empty() || any(positive)) && !any(negative)
 }
 
-impl Framework for Gtest<'_> {
-    fn list(&self, ask: Ask<'_>) -> Result<Vec<String>> {
-        let answer = ask(self.launch().with_args(["--gtest_list_tests"]))?;
-        if !answer.succeeded() {
-            return Err(answer.failure("listing the tests"));
-        }
-        let mut tests = parse_list(&String::from_utf8_lossy(&answer.stdout));
-        if let Some(patterns) = self.patterns {
-            let (globs, names): (Vec<&str>, Vec<&str>) =
-                patterns.iter().map(String::as_str).partition(|p| p.contains(['*', '?', ':', '-']));
-            let names: HashSet<_> = names.into_iter().collect();
-            tests.retain(|test| names.contains(&**test) || globs.iter().any(|filter| passes(filter, test)));
-        }
-        tests.retain(|test| !self.filter.ignored || is_disabled(test));
-        Ok(tests)
-    }
-
-    fn settled(&self, test: &str) -> Option<Verdict> {
-        (is_disabled(test) && self.filter.ignored_flag().is_none()).then(|| Verdict::ignored("disabled"))
-    }
-
-    fn can_batch(&self) -> bool {
-        true
-    }
-
-    fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
-        let launch = (self.launch().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
-            .with_args(self.filter.ignored_flag().map(|_| "--gtest_also_run_disabled_tests"))
-            .with_args([format!("--gtest_filter={}", batch.tests.join(":"))]);
-        let tests = batch.tests.iter().copied().collect();
-        (
-            launch,
-            Box::new(Follower {
-                tests,
-                first: batch.tests[0],
-                started: None,
-                lines: Lines::default(),
-                report: Vec::new(),
-            }),
-        )
-    }
-}
-
-struct Follower<'a> {
-    /// Those that have not been seen to start.
-    tests: HashSet<&'a str>,
-    first: &'a str,
-    started: Option<&'a str>,
-    lines: Lines,
-    report: Vec<u8>,
+/// The pattern that takes a test. A typed test's name can hold the filter's own signs, which cannot be escaped.
+fn pattern_for(test: &TestId) -> String {
+    test.name().replace(['-', ':', '*'], "?")
 }
 
 #[derive(Deserialize)]
 struct JsonReport {
-    testsuites: Vec<Suite>,
+    testsuites: Vec<JsonSuite>,
 }
 
 #[derive(Deserialize)]
-struct Suite {
+struct JsonSuite {
     name: String,
+    #[serde(default)]
     testsuite: Vec<Case>,
 }
 
-#[derive(Deserialize)]
+/// A case with no name stands for the failures of a suite's or of the program's own set-up and tear-down.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Case {
     name: String,
-    #[serde(default)]
+    status: String,
     result: String,
-    #[serde(default)]
+    timestamp: String,
     failures: Vec<HashMap<String, String>>,
-    #[serde(default)]
     skipped: Vec<HashMap<String, String>>,
 }
 
+impl JsonReport {
+    fn parse(json: &[u8]) -> Option<Self> {
+        serde_json::from_str(&String::from_utf8_lossy(json)).ok()
+    }
+
+    fn cases(&self) -> impl Iterator<Item = (&JsonSuite, &Case)> + Clone {
+        self.testsuites.iter().flat_map(|suite| suite.testsuite.iter().map(move |case| (suite, case)))
+    }
+
+    /// The tests, each with its suite and its case.
+    fn tests(&self) -> impl Iterator<Item = (TestId, (&JsonSuite, &Case))> {
+        let named = self.cases().filter(|(_, case)| !case.name.is_empty());
+        TestId::each(named.clone().map(|(suite, case)| format!("{}.{}", suite.name, case.name))).into_iter().zip(named)
+    }
+
+    /// A failure outside any test fails each test that it was around, as it would if CTest ran them one by one.
+    fn verdicts(&self) -> Vec<(TestId, Verdict)> {
+        let outside: Vec<_> = self.cases().filter(|(_, case)| case.name.is_empty()).collect();
+        let verdict = |suite: &JsonSuite, case: &Case| {
+            let is_global = |other: &JsonSuite| other.testsuite.iter().all(|case| case.name.is_empty());
+            let around = outside.iter().filter(|(other, _)| other.name == suite.name || is_global(other));
+            let failures = case.failures.iter().chain(around.flat_map(|(_, case)| &case.failures));
+            let texts: Vec<_> = failures.map(|failure| failure.get("failure").map_or("", String::as_str)).collect();
+            if texts.is_empty() { case.verdict() } else { Some(Verdict::failed_with(texts.join("\n"))) }
+        };
+        self.tests().filter_map(|(test, (suite, case))| Some((test, verdict(suite, case)?))).collect()
+    }
+}
+
 impl Case {
+    /// The verdict of a case with no failure.
     fn verdict(&self) -> Option<Verdict> {
-        if !self.failures.is_empty() {
-            let texts: Vec<_> = self.failures.iter().filter_map(|failure| failure.get("failure").cloned()).collect();
-            return Some(Verdict { output: Some(texts.join("\n")), ..Verdict::of(Outcome::Fail) });
-        }
         // A skip's message starts with a line for its file, which a snapshot must not hold.
         let said = self.skipped.first().and_then(|skip| Some(skip.get("message")?.split_once('\n')?.1.trim()));
-        match &*self.result {
-            "COMPLETED" => Some(Verdict::of(Outcome::Pass)),
-            "SKIPPED" => {
+        // A case that never started is "completed" too. Its start is the epoch, in the local time zone.
+        let never_started = ["1970-01-01T", "1969-12-31T"].iter().any(|day| self.timestamp.starts_with(day));
+        match (&*self.status, &*self.result) {
+            (_, "SKIPPED") => {
                 Some(Verdict::because(Outcome::Skip, said.filter(|said| !said.is_empty()).unwrap_or("GTEST_SKIP")))
             }
+            (_, "COMPLETED") if never_started => Some(Verdict::because(Outcome::Skip, "a global environment skipped")),
+            ("RUN", "COMPLETED" | "") => Some(Verdict::of(Outcome::Pass)),
             _ => None,
         }
     }
 }
 
-impl Reader for Follower<'_> {
-    fn feed(&mut self, channel: Channel, bytes: &[u8]) -> bool {
-        let before = self.tests.len();
+impl Protocol for Gtest {
+    fn program(&self) -> Option<&Launch> {
+        Some(&self.launch)
+    }
+
+    fn list<'a>(&'a self, selection: &'a Selection, cell: &dyn Ask) -> Result<Box<dyn Suite + 'a>> {
+        let answer = cell.ask(&|file| {
+            self.launch.clone().with_args(["--gtest_list_tests".into(), format!("--gtest_output=json:{file}")])
+        })?;
+        let Some(report) = JsonReport::parse(&answer.side).filter(|_| answer.succeeded()) else {
+            return Err(answer.failure("no list of tests came as JSON, and the program"));
+        };
+        let mut tests: Vec<_> = report.tests().map(|(test, _)| test).collect();
+        if let Some(patterns) = &self.patterns {
+            let names: HashSet<_> = patterns.iter().map(String::as_str).collect();
+            let globs: Vec<_> = patterns.iter().filter(|pattern| pattern.contains(['*', '?', ':', '-'])).collect();
+            tests.retain(|test| names.contains(test.name()) || globs.iter().any(|filter| passes(filter, test.name())));
+        }
+        tests.retain(|test| selection.ignored() != Ignored::Only || is_disabled(test.name()));
+        Ok(Box::new(Listed { launch: &self.launch, selection, tests }))
+    }
+}
+
+struct Listed<'a> {
+    launch: &'a Launch,
+    selection: &'a Selection,
+    tests: Vec<TestId>,
+}
+
+impl Suite for Listed<'_> {
+    fn listing(&self) -> Listing {
+        self.selection.divide(&self.tests)
+    }
+
+    fn habits(&self) -> Habits {
+        Habits { batches: true, has_vague_status: true, ..Habits::default() }
+    }
+
+    fn settled(&self, test: &TestId) -> Option<(Verdict, Place)> {
+        let is_skipped = is_disabled(test.name()) && self.selection.ignored() == Ignored::Skipped;
+        is_skipped.then(|| (Verdict::ignored("disabled"), Place::Cell))
+    }
+
+    fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
+        let patterns: Vec<_> = batch.tests.iter().map(pattern_for).collect();
+        let launch = (self.launch.clone().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
+            .with_args(self.selection.ignored().flag().map(|_| "--gtest_also_run_disabled_tests"))
+            .with_args([format!("--gtest_filter={}", patterns.join(":"))]);
+        let tests = batch.tests.iter().collect();
+        (
+            launch,
+            Box::new(OutputReader {
+                tests,
+                seen: HashSet::new(),
+                running: None,
+                lines: Lines::default(),
+                json: Vec::new(),
+            }),
+        )
+    }
+}
+
+struct OutputReader<'a> {
+    tests: HashSet<&'a TestId>,
+    /// Those that were seen to start. Each does so once, so that a test cannot win time by imitating the line.
+    seen: HashSet<&'a TestId>,
+    running: Option<Option<&'a TestId>>,
+    lines: Lines,
+    json: Vec<u8>,
+}
+
+/// Each start of `text` that could be a whole name, the longest first. A listener may print anything after a name.
+fn name_candidates(text: &str) -> impl Iterator<Item = &str> {
+    const LONGEST: usize = 2048;
+    let breaks = text.char_indices().take(LONGEST).filter(|(_, c)| !c.is_alphanumeric() && *c != '_');
+    let ends: Vec<_> = breaks.map(|(at, _)| at).chain([text.len()]).collect();
+    ends.into_iter().rev().map(|end| &text[..end])
+}
+
+impl Reader for OutputReader<'_> {
+    fn feed(&mut self, channel: Channel<'_>, bytes: &[u8]) {
         match channel {
-            VERDICTS => self.report.extend_from_slice(bytes),
+            Channel::Side(VERDICTS) => self.json.extend_from_slice(bytes),
             Channel::Stdout => self.lines.feed(bytes, |line| {
-                let started = line.rsplit_once("[ RUN      ] ").and_then(|(_, test)| self.tests.take(test));
-                self.started = started.or(self.started);
+                if let Some((_, rest)) = line.rsplit_once("[ RUN      ] ") {
+                    let named = name_candidates(rest).find_map(|name| self.tests.get(&TestId::first(name)).copied());
+                    if let Some(test) = named.filter(|test| self.seen.insert(test)) {
+                        self.running = Some(Some(test));
+                    }
+                } else if let Some(Some(test)) = self.running {
+                    let ends = |mark| line.rsplit_once(mark).is_some_and(|(_, rest)| rest.starts_with(test.name()));
+                    // A test can print its own end and then die, so the hint is dropped only after the last.
+                    if self.seen.len() == self.tests.len()
+                        && ["[       OK ] ", "[  FAILED  ] ", "[  SKIPPED ] "].into_iter().any(ends)
+                    {
+                        self.running = Some(None);
+                    }
+                }
             }),
             _ => {}
         }
-        self.tests.len() < before
     }
 
-    fn finish(self: Box<Self>, exit: &Exit, _: &str) -> Result<Report> {
-        let suites = serde_json::from_str::<JsonReport>(&String::from_utf8_lossy(&self.report))
-            .map_or(Vec::new(), |r| r.testsuites);
-        let cases = suites.iter().flat_map(|suite| suite.testsuite.iter().map(move |case| (suite, case)));
-        // A case with no name stands for a failure outside any test, which then does not fit the exit status.
-        let named = cases.filter(|(_, case)| !case.name.is_empty());
-        let verdicts: HashMap<_, _> = named
-            .filter_map(|(suite, case)| Some((format!("{}.{}", suite.name, case.name), case.verdict()?)))
-            .collect();
-        let failed = verdicts.values().any(|verdict| verdict.outcome == Outcome::Fail);
-        Ok(Report {
-            in_flight: Vec::from_iter(verdicts.is_empty().then(|| self.started.unwrap_or(self.first).to_owned())),
-            verdicts,
-            hinted: true,
-            // A program with its own `main` may make what it likes of a failure.
-            ended_well: matches!(exit, Exit::Code(code) if failed || *code == 0),
-        })
+    fn running(&self) -> Option<Vec<&TestId>> {
+        self.running.map(Vec::from_iter)
+    }
+
+    fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report> {
+        let Some(report) = JsonReport::parse(&self.json) else { return Ok(Report { output, ..Report::default() }) };
+        let mut verdicts = report.verdicts();
+        let failed = verdicts.iter().any(|(_, verdict)| verdict.outcome == Outcome::Fail);
+        verdicts.retain(|(test, _)| self.tests.contains(test));
+        if self.tests.len() == 1 {
+            // All that a test printed tells more than its failures alone.
+            verdicts.iter_mut().for_each(|(_, verdict)| verdict.output = None);
+        }
+        // A program with its own `main` may make what it likes of a failure.
+        Ok(Report { verdicts, fits_verdicts: matches!(exit, Some(Exit::Code(code)) if failed || *code == 0), output })
     }
 }
 
@@ -205,13 +261,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_list_is_read_past_any_banner() {
-        let list = "Area/0.  # TypeParam = int\n  OfASquare\nP/Sides.\n  AreEven/0  # GetParam() = 4\n  DISABLED_x\n";
-        let banners = ["Running main() from gtest_main.cc\n", "Loading...\nok\n", "Options in use:\n  verbose\n", "\n"];
+    fn any_name_is_found_before_anything_and_taken_by_its_pattern() {
         let mut rng = fastrand::Rng::with_seed(9);
-        for _ in 0..50 {
-            let banner: String = (0..rng.usize(..4)).map(|_| banners[rng.usize(..banners.len())]).collect();
-            assert_eq!(parse_list(&(banner + list)), ["Area/0.OfASquare", "P/Sides.AreEven/0", "P/Sides.DISABLED_x"]);
+        for _ in 0..300 {
+            let kind = crate::model::text::awkward_text(&mut rng).replace(['\n', '\r'], "-");
+            let (test, longer) = (TestId::first(&format!("S/{kind}.A/1")), TestId::first(&format!("S/{kind}.A/10")));
+            assert!(passes(&pattern_for(&test), test.name()) && !passes(&pattern_for(&test), longer.name()));
+            let (tests, lines) = ([&test, &longer].into(), Lines::default());
+            let mut reader = OutputReader { tests, seen: HashSet::new(), running: None, lines, json: Vec::new() };
+            for started in [&longer, &test] {
+                let suffix = ["", " <> <>", ", where GetParam() = 4", "\r"][rng.usize(..4)];
+                reader.feed(Channel::Stdout, format!("[ RUN      ] {started}{suffix}\n").as_bytes());
+                assert_eq!(reader.running(), Some(vec![started]));
+            }
         }
     }
 

@@ -1,99 +1,193 @@
-//! Rust's own test harness. Verdicts come from `--logfile`, which has no start events and is deprecated.
+//! Rust's own test harness. Verdicts come from `--logfile`, which is deprecated and has no start events.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
-use super::{Ask, Batch, Filter, Framework, Reader, Report, VERDICTS, Verdict};
-use crate::build::failure_section;
-use crate::error::{Error, Result};
-use crate::machine::{Channel, Exit, Launch};
-use crate::results::Outcome;
+use regex_lite::Regex;
 
-pub(super) struct Libtest<'a> {
-    pub(super) launch: &'a Launch,
-    pub(super) filter: &'a Filter,
+use super::{
+    Ask, Batch, Habits, Lines, MOST_NAME_BYTES, Protocol, Reader, Report, Suite, VERDICTS, name_bytes, split_by_names,
+};
+use crate::machine::Channel;
+use crate::model::error::{Error, Result};
+use crate::model::{Exit, Listing, Outcome, Selection, TestId, Verdict};
+use crate::os::launch::Launch;
+
+/// A program with libtest's own `main`.
+pub(crate) struct Libtest(pub(crate) Launch);
+
+/// The name in a line of a list.
+pub(super) fn listed_name(line: &str) -> Option<&str> {
+    [": test", ": benchmark", ": bench"].iter().find_map(|end| line.strip_suffix(end))
 }
 
-/// The names in the answer to `--list --format terse`.
-pub(super) fn parse_list(stdout: &[u8]) -> Vec<String> {
-    let text = String::from_utf8_lossy(stdout);
-    let names = text
-        .lines()
-        .filter_map(|line| [": test", ": benchmark", ": bench"].iter().find_map(|end| line.strip_suffix(end)));
-    names.map(String::from).collect()
+/// The names in the answer to `--list`, which ends in their count. A constructor may have printed anything before it.
+fn parse_list(text: &str) -> Option<Vec<&str>> {
+    static COUNT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\d+) tests?, (\d+) benchmarks?\n").expect("the pattern is valid"));
+    let counts = COUNT.captures_iter(text).last()?;
+    let count = counts[1].parse::<usize>().ok()? + counts[2].parse::<usize>().ok()?;
+    let names: Vec<_> = text[..counts.get(0)?.start()].lines().filter_map(listed_name).collect();
+    names.get(names.len().checked_sub(count)?..)?.iter().map(|name| name.rsplit(' ').next()).collect()
 }
 
-impl Framework for Libtest<'_> {
-    fn list(&self, ask: Ask<'_>) -> Result<Vec<String>> {
-        // The pretty format ends in a count, which tells a whole list from a program that exited early.
-        let answer = ask(self.launch.clone().with_args(["--list"]).with_args(self.filter.ignored_flag()))?;
-        let text = String::from_utf8_lossy(&answer.stdout);
-        let counted =
-            text.lines().any(|line| line.contains(" test") && line.trim_end_matches('s').ends_with(" benchmark"));
-        if answer.succeeded() && counted {
-            Ok(parse_list(&answer.stdout))
-        } else {
-            Err(answer.failure("listing the tests"))
+impl Protocol for Libtest {
+    fn program(&self) -> Option<&Launch> {
+        Some(&self.0)
+    }
+
+    fn list<'a>(&'a self, selection: &'a Selection, cell: &dyn Ask) -> Result<Box<dyn Suite + 'a>> {
+        let answer = cell.ask_once(self.0.clone().with_args(["--list"]).with_args(selection.ignored().flag()))?;
+        match parse_list(&String::from_utf8_lossy(&answer.stdout)).filter(|_| answer.succeeded()) {
+            Some(names) => Ok(Box::new(Listed { launch: &self.0, selection, tests: TestId::each(names) })),
+            None => Err(answer.failure("no whole list of tests came, and the program")),
         }
     }
+}
 
-    fn has_fixed_list(&self) -> bool {
-        true
+struct Listed<'a> {
+    launch: &'a Launch,
+    selection: &'a Selection,
+    tests: Vec<TestId>,
+}
+
+impl Listed<'_> {
+    /// The tests that are not among `tests`, if it is shorter to name those. libtest holds every name against every filter.
+    fn others(&self, tests: &[TestId]) -> Option<Vec<&TestId>> {
+        if tests.len() * 2 <= self.tests.len() {
+            return None;
+        }
+        let taken: HashSet<_> = tests.iter().collect();
+        let others: Vec<_> = self.tests.iter().filter(|test| !taken.contains(test)).collect();
+        (name_bytes(others.iter().copied()) < MOST_NAME_BYTES).then_some(others)
+    }
+}
+
+/// How many tests the user allows at once: on our command line, or in the environment of `launch`.
+pub(super) fn threads(selection: &Selection, launch: &Launch) -> Option<usize> {
+    selection.test_threads.or_else(|| launch.variable("RUST_TEST_THREADS")?.parse().ok()).map(usize::from)
+}
+
+impl Suite for Listed<'_> {
+    fn listing(&self) -> Listing {
+        self.selection.divide(&self.tests)
     }
 
-    fn can_batch(&self) -> bool {
-        true
+    fn habits(&self) -> Habits {
+        Habits { batches: true, ..Habits::default() }
+    }
+
+    fn threads(&self) -> Option<usize> {
+        threads(self.selection, self.launch)
+    }
+
+    fn split(&self, tests: &[TestId]) -> Vec<Vec<TestId>> {
+        if self.others(tests).is_some() { vec![tests.to_vec()] } else { split_by_names(tests) }
     }
 
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
+        let (tests, threads) = (batch.tests, self.threads().unwrap_or(batch.cpus));
         let mut launch =
             self.launch.clone().with_args(["--quiet", "--color=never", "--logfile", batch.verdict_file.as_str()]);
-        launch = launch.with_args([format!("--test-threads={}", batch.threads)]).with_args(self.filter.ignored_flag());
+        launch = launch.with_args([format!("--test-threads={threads}")]).with_args(self.selection.ignored().flag());
         // What libtest captures is lost in a crash.
-        launch = launch.with_args((batch.tests.len() == 1).then_some("--nocapture"));
-        // libtest holds every name against every filter, so a long list is not spelled out needlessly.
-        if !batch.whole {
-            launch = launch.with_args(["--exact"]).with_args(batch.tests);
-        }
-        (launch, Box::new(Log { tests: batch.tests, threads: batch.threads, log: Vec::new() }))
+        launch = launch.with_args((tests.len() == 1).then_some("--nocapture"));
+        launch = match self.others(tests) {
+            Some(others) if others.is_empty() => launch,
+            Some(others) => {
+                launch.with_args(["--exact"]).with_args(others.iter().flat_map(|test| ["--skip", test.name()]))
+            }
+            None => launch.with_args(["--exact"]).with_args(tests.iter().map(TestId::name)),
+        };
+        let mut waiting = tests.iter();
+        let running = waiting.by_ref().take(threads).collect();
+        (launch, Box::new(LogReader { tests, running, waiting, lines: Lines::default(), log: Vec::new() }))
     }
 }
 
-struct Log<'a> {
-    tests: &'a [&'a str],
-    threads: usize,
+/// libtest starts its tests in order, one for each thread, and the next once it has logged an earlier one.
+struct LogReader<'a> {
+    tests: &'a [TestId],
+    running: Vec<&'a TestId>,
+    waiting: std::slice::Iter<'a, TestId>,
+    lines: Lines,
     log: Vec<u8>,
 }
 
-impl Reader for Log<'_> {
-    fn feed(&mut self, channel: Channel, bytes: &[u8]) -> bool {
-        if channel == VERDICTS {
-            self.log.extend_from_slice(bytes);
+impl Reader for LogReader<'_> {
+    fn feed(&mut self, channel: Channel<'_>, bytes: &[u8]) {
+        if channel != Channel::Side(VERDICTS) {
+            return;
         }
-        channel == VERDICTS
+        self.log.extend_from_slice(bytes);
+        self.lines.feed(bytes, |line| {
+            let name = line.rsplit(' ').next().unwrap_or_default();
+            if let Some(at) = self.running.iter().position(|test| test.name() == name) {
+                self.running.remove(at);
+                self.running.extend(self.waiting.next());
+            }
+        });
     }
 
-    fn finish(self: Box<Self>, exit: &Exit, output: &str) -> Result<Report> {
+    fn running(&self) -> Option<Vec<&TestId>> {
+        Some(self.running.clone())
+    }
+
+    fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report> {
         if self.log.is_empty() && output.starts_with("error: Unrecognized option: 'logfile'") {
             return Err(Error::unavailable(
                 "this toolchain's libtest has no --logfile, where everyarch reads verdicts",
             )
-            .help("use --nextest, or a newer everyarch"));
+            .help("use a newer everyarch"));
         }
-        let mut verdicts = parse_log(&String::from_utf8_lossy(&self.log), self.tests);
+        let names: Vec<_> = self.tests.iter().map(TestId::name).collect();
+        let mut found = parse_log(&String::from_utf8_lossy(&self.log), &names);
+        let mut verdicts: Vec<_> =
+            self.tests.iter().filter_map(|test| Some((test.clone(), found.remove(test.name())?))).collect();
+        // The disk that holds the side file is full. libtest has these words for any failure of its own to write.
+        let is_full = |line: &str| line.contains("error: io error when listing tests") && line.contains("StorageFull");
+        if verdicts.len() < self.tests.len() && exit == Some(&Exit::Code(101)) && output.lines().any(is_full) {
+            return Err(Error::unavailable("libtest could not write its verdicts").output(output));
+        }
         let mut failed = false;
         for (test, verdict) in verdicts.iter_mut().filter(|(_, verdict)| verdict.outcome == Outcome::Fail) {
-            verdict.output = failure_section(output, test).filter(|_| self.tests.len() > 1).map(String::from);
+            verdict.output = failure_section(&output, test.name()).filter(|_| self.tests.len() > 1).map(String::from);
             failed = true;
         }
-        // libtest starts tests in order, and the next only once it has logged an earlier one.
-        let unfinished = self.tests.iter().filter(|test| !verdicts.contains_key(**test));
-        let in_flight = unfinished.take(self.threads).map(ToString::to_string).collect();
-        Ok(Report { verdicts, in_flight, hinted: false, ended_well: *exit == Exit::Code(if failed { 101 } else { 0 }) })
+        let fits_verdicts = exit == Some(&Exit::Code(if failed { 101 } else { 0 }));
+        Ok(Report { verdicts, fits_verdicts, output: own_words(&output, names[0]) })
     }
 }
 
+/// What a process printed, without libtest's frame if it ran only the test `name`. The frame goes to another stream than
+/// a panic's message, so their pieces come in any order.
+pub(crate) fn own_words(output: &str, name: &str) -> String {
+    static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+        let summary = r"test result: FAILED\. 0 passed; 1 failed;[^\n]*? filtered out|; finished in [\d.]+s\n";
+        Regex::new(summary).expect("the pattern is valid")
+    });
+    let output = output.replacen("warning: `--logfile` is deprecated\n", "", 1);
+    let Some(rest) = output.trim_start_matches('\n').strip_prefix("running 1 test\n") else { return output };
+    let mut words = SUMMARY.replace_all(rest, "").into_owned();
+    let hint = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n";
+    let results = [format!("{name} --- FAILED\n"), format!("test {name} ... FAILED\n"), format!("    {name}\n")];
+    for piece in results.iter().map(String::as_str).chain(["failures:\n", "failures:\n", hint]) {
+        if let Some(at) = words.rfind(piece) {
+            words.replace_range(at..at + piece.len(), "");
+        }
+    }
+    words.trim_matches('\n').to_owned()
+}
+
+/// What libtest printed about the failure of one test, at the end of its `output`.
+pub(crate) fn failure_section<'a>(output: &'a str, test: &str) -> Option<&'a str> {
+    let (_, section) = output.split_once(&format!("\n---- {test} stdout ----\n"))?;
+    let ends = ["\n---- ", "\nfailures:\n"].into_iter().filter_map(|end| section.find(end));
+    Some(&section[..ends.min().unwrap_or(section.len())])
+}
+
 /// A record is `STATUS NAME` or `STATUS: MESSAGE NAME`, and the message may have several lines.
-fn parse_log(log: &str, tests: &[&str]) -> HashMap<String, Verdict> {
+pub(crate) fn parse_log(log: &str, tests: &[&str]) -> HashMap<String, Verdict> {
     let known: HashSet<&str> = tests.iter().copied().collect();
     let starts_record =
         |line: &str| ["ok ", "failed ", "failed: ", "ignored ", "ignored: "].iter().any(|s| line.starts_with(s));
@@ -146,6 +240,24 @@ mod tests {
                 chosen.iter().map(|(test, (_, verdict))| ((*test).to_owned(), verdict.clone())).collect();
             assert_eq!(parse_log(&log, &tests), wanted, "{log}");
         }
+    }
+
+    #[test]
+    fn a_list_is_whole_or_refused() {
+        let list = "a: test\nb::c: benchmark\n\n1 test, 1 benchmark\n";
+        for banner in ["", "profile: test\n", "Loading... "] {
+            assert_eq!(parse_list(&format!("{banner}{list}")).unwrap(), ["a", "b::c"]);
+        }
+        assert_eq!(parse_list("0 tests, 0 benchmarks\n").unwrap(), [""; 0]);
+        assert_eq!([parse_list("a: test\n"), parse_list("a: test\n\n2 tests, 0 benchmarks\n")], [None, None]);
+    }
+
+    #[test]
+    fn the_frame_goes_and_the_tests_words_stay() {
+        let output = "warning: `--logfile` is deprecated\n\nrunning 1 test\n\nthread 't' (7) panicked at a.rs:1:1:\nt --- FAILED\n\
+            left: 1\n\nfailures:\n\nfailures:\n    t\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; \
+            7 filtered out; finished in 0.07s\n\n";
+        assert_eq!(own_words(output, "t"), "thread 't' (7) panicked at a.rs:1:1:\nleft: 1");
     }
 
     #[test]

@@ -1,114 +1,142 @@
-//! Speaks libtest, gtest or plain exit codes, behind one trait.
+//! The protocols of test frameworks, behind one trait: bytes in, verdicts out.
 //!
 //! A test may print anything and may call `exit(0)` half way. So verdicts come from side files, and only programs that
 //! have nothing else are judged by their exit status.
 
-mod filter;
-mod gtest;
-mod libtest;
-mod programs;
+pub(crate) mod gtest;
+pub(crate) mod libtest;
+mod log;
+pub(crate) mod own_harness;
+pub(crate) mod programs;
 pub(crate) mod records;
-
-use std::collections::HashMap;
 
 use camino::Utf8Path;
 
-pub(crate) use self::filter::Filter;
-use crate::build::{Binary, Kind};
-use crate::error::Result;
-use crate::machine::{Answer, Channel, Exit, Launch};
-use crate::results::Outcome;
+pub(crate) use self::log::Log;
+use crate::machine::{Answer, Channel};
+use crate::model::error::Result;
+use crate::model::{Exit, Listing, Place, Purpose, Selection, TestId, Verdict};
+use crate::os::launch::Launch;
 
-/// The side file for verdicts is a job's first, and that for facts and skips its second.
-pub(crate) const VERDICTS: Channel = Channel::Side(0);
-pub(crate) const RECORDS: Channel = Channel::Side(1);
+/// The names of a job's side files: for verdicts, and for facts and skips.
+pub(crate) const VERDICTS: &str = "verdicts";
+pub(crate) const RECORDS: &str = "records";
 
-/// What a framework says of one test.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Verdict {
-    pub(crate) outcome: Outcome,
-    pub(crate) reason: Option<String>,
-    /// It never started.
-    pub(crate) ignored: bool,
-    /// What the framework kept of a failure.
-    pub(crate) output: Option<String>,
+/// Linux allows one argument 128 KiB, and gtest takes all its names in one.
+const MOST_NAME_BYTES: usize = 100 << 10;
+
+/// How to speak to one binary.
+pub(crate) trait Protocol: Send + Sync {
+    /// The one program that holds the tests, if there is one.
+    fn program(&self) -> Option<&Launch>;
+
+    /// Lists the tests in one cell. The list is complete, or this is an error.
+    fn list<'a>(&'a self, selection: &'a Selection, cell: &dyn Ask) -> Result<Box<dyn Suite + 'a>>;
 }
 
-impl Verdict {
-    pub(crate) fn of(outcome: Outcome) -> Self {
-        Verdict { outcome, reason: None, ignored: false, output: None }
+/// Runs short jobs in a cell.
+pub(crate) trait Ask {
+    /// `launch` is given the path of a side file, whose contents are part of the answer.
+    fn ask(&self, launch: &dyn Fn(&Utf8Path) -> Launch) -> Result<Answer>;
+
+    /// For a job whose output depends on its program and its arguments alone, and so may be kept between runs.
+    fn ask_once(&self, launch: Launch) -> Result<Answer> {
+        self.ask(&|_| launch.clone())
+    }
+}
+
+/// How the tests of a binary may be run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Habits {
+    /// One process can run several.
+    pub(crate) batches: bool,
+    /// A batch's exit status is the same for a failing test as for any other trouble, so a known failure would hide that.
+    pub(crate) has_vague_status: bool,
+    /// Their own runner runs their processes at the same time.
+    pub(crate) overlaps: bool,
+}
+
+/// The tests of one binary in one cell.
+pub(crate) trait Suite: Sync {
+    /// The tests in the order in which they run.
+    fn listing(&self) -> Listing;
+
+    fn habits(&self) -> Habits;
+
+    /// How many tests the user allows at once, if they have said.
+    fn threads(&self) -> Option<usize> {
+        None
     }
 
-    pub(crate) fn because(outcome: Outcome, reason: impl Into<String>) -> Self {
-        Verdict { reason: Some(reason.into()), ..Verdict::of(outcome) }
+    /// The verdict of a test that needs no run, and where it comes from.
+    fn settled(&self, _test: &TestId) -> Option<(Verdict, Place)> {
+        None
     }
 
-    fn ignored(reason: &str) -> Self {
-        Verdict { ignored: true, ..Verdict::because(Outcome::Skip, reason) }
+    /// `tests` in as few batches as a command line allows.
+    fn split(&self, tests: &[TestId]) -> Vec<Vec<TestId>> {
+        split_by_names(tests)
     }
+
+    fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>);
+
+    /// Whether some test has passed on no more evidence than an exit status of 0, which a run of all must then bear out.
+    fn doubts_verdicts(&self) -> bool {
+        false
+    }
+}
+
+fn name_bytes<'a>(tests: impl IntoIterator<Item = &'a TestId>) -> usize {
+    tests.into_iter().map(|test| test.name().len() + 1).sum()
+}
+
+fn split_by_names(tests: &[TestId]) -> Vec<Vec<TestId>> {
+    let (mut batches, mut bytes) = (Vec::<Vec<TestId>>::new(), 0);
+    for test in tests {
+        bytes += name_bytes([test]);
+        match batches.last_mut() {
+            Some(batch) if bytes < MOST_NAME_BYTES => batch.push(test.clone()),
+            _ => {
+                batches.push(vec![test.clone()]);
+                bytes = name_bytes([test]);
+            }
+        }
+    }
+    batches
 }
 
 /// Tests to run in one process.
 pub(crate) struct Batch<'a> {
     /// In the order of the list.
-    pub(crate) tests: &'a [&'a str],
-    /// Whether that is the whole list, which need not be spelled out.
-    pub(crate) whole: bool,
-    pub(crate) threads: usize,
+    pub(crate) tests: &'a [TestId],
+    pub(crate) purpose: Purpose,
+    /// How many CPUs the cell has.
+    pub(crate) cpus: usize,
     pub(crate) verdict_file: &'a Utf8Path,
-}
-
-/// What became of a batch.
-#[derive(Debug, Default)]
-pub(crate) struct Report {
-    pub(crate) verdicts: HashMap<String, Verdict>,
-    /// The tests that may have been running when the process ended.
-    pub(crate) in_flight: Vec<String>,
-    /// Whether `in_flight` is only a hint, taken from what tests can print too.
-    pub(crate) hinted: bool,
-    /// Whether the exit status fits the verdicts.
-    pub(crate) ended_well: bool,
 }
 
 /// Follows one process.
 pub(crate) trait Reader {
-    /// Takes more output, and says whether a test has ended since the last call.
-    fn feed(&mut self, channel: Channel, bytes: &[u8]) -> bool;
+    /// Takes more output.
+    fn feed(&mut self, _channel: Channel<'_>, _bytes: &[u8]) {}
 
-    /// `output` is what was kept of both streams.
-    fn finish(self: Box<Self>, exit: &Exit, output: &str) -> Result<Report>;
-}
-
-/// Runs a short job in the cell.
-pub(crate) type Ask<'a> = &'a dyn Fn(Launch) -> Result<Answer>;
-
-pub(crate) trait Framework: Sync {
-    /// The names of all tests, in the order in which they run.
-    fn list(&self, ask: Ask<'_>) -> Result<Vec<String>>;
-
-    /// Whether the list depends on the file alone, so that it can be kept.
-    fn has_fixed_list(&self) -> bool {
-        false
-    }
-
-    /// The verdict of a test that needs no run.
-    fn settled(&self, _test: &str) -> Option<Verdict> {
+    /// The tests that are running, going by the output so far. None if the process has never shown that.
+    fn running(&self) -> Option<Vec<&TestId>> {
         None
     }
 
-    /// Whether one process can run several tests.
-    fn can_batch(&self) -> bool;
-
-    fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>);
+    /// `output` is what was kept of both streams. `exit` is none if we killed the process.
+    fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report>;
 }
 
-pub(crate) fn of<'a>(binary: &'a Binary, filter: &'a Filter) -> Box<dyn Framework + 'a> {
-    match &binary.kind {
-        Kind::Libtest(launch) => Box::new(libtest::Libtest { launch, filter }),
-        Kind::OwnHarness(launch, name) => Box::new(programs::OwnHarness::new(launch, name, filter)),
-        Kind::Gtest(launch, patterns) => Box::new(gtest::Gtest { launch, patterns: patterns.as_deref(), filter }),
-        Kind::Programs(programs) => Box::new(programs::Programs::new(programs, filter)),
-    }
+/// What a process came to.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub(crate) verdicts: Vec<(TestId, Verdict)>,
+    /// Whether the framework would end so with these verdicts.
+    pub(crate) fits_verdicts: bool,
+    /// What was printed, without the framework's own frame around it.
+    pub(crate) output: String,
 }
 
 /// Gathers bytes into lines, and drops any line too long to be one of a framework's.

@@ -1,129 +1,104 @@
-//! Tests that are judged by their exit status: doctests, `harness = false` targets and plain CTest tests.
+//! Tests that are each a program, and are judged by how it ends: doctests and plain CTest tests.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
 
-use super::libtest::parse_list;
-use super::{Ask, Batch, Filter, Framework, Reader, Report, Verdict};
-use crate::build::{Action, Expectation, Program};
-use crate::error::{Error, Result};
-use crate::machine::{Channel, Exit, Launch};
-use crate::results::Outcome;
+use super::{Ask, Batch, Habits, Protocol, Reader, Report, Suite};
+use crate::model::error::{Error, Result};
+use crate::model::{Exit, Listing, Outcome, Place, Selection, TestId, Verdict};
+use crate::os::launch::Launch;
 
-static PLAIN: Expectation = Expectation {
-    inverted: false,
-    skip_code: None,
-    pass_patterns: Vec::new(),
-    fail_patterns: Vec::new(),
-    skip_patterns: Vec::new(),
-};
-
-/// Tests that are each a program.
-pub(super) struct Programs<'a> {
-    programs: &'a [Program],
-    by_name: HashMap<&'a str, &'a Action>,
-    filter: &'a Filter,
+#[derive(Debug)]
+pub(crate) enum Action {
+    Run(Launch, Expectation),
+    /// Nothing is left to run: it is ignored, or the compiler or the build system has decided.
+    Settled(Verdict, Place),
 }
 
-impl<'a> Programs<'a> {
-    pub(super) fn new(programs: &'a [Program], filter: &'a Filter) -> Self {
-        Programs {
-            programs,
-            by_name: programs.iter().map(|program| (&*program.name, &program.action)).collect(),
-            filter,
-        }
+/// How to judge a program by its end.
+#[derive(Debug, Default)]
+pub(crate) struct Expectation {
+    /// Whether it passes by failing.
+    pub(crate) inverted: bool,
+    /// Whether death by a signal is a way to fail like any other, as it is to rustdoc. To CTest it never passes.
+    pub(crate) signal_is_failure: bool,
+    pub(crate) skip_code: Option<i32>,
+    /// Patterns of CTest's that decide by the output.
+    pub(crate) pass_patterns: Vec<String>,
+    pub(crate) fail_patterns: Vec<String>,
+    pub(crate) skip_patterns: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Programs {
+    /// In their order.
+    pub(crate) tests: Vec<(TestId, Action)>,
+    /// The names in snapshots, where they differ.
+    pub(crate) snapshot_names: HashMap<TestId, String>,
+    /// Whether their own runner runs them at the same time.
+    pub(crate) overlap: bool,
+}
+
+impl Protocol for Programs {
+    fn program(&self) -> Option<&Launch> {
+        None
+    }
+
+    fn list<'a>(&'a self, selection: &'a Selection, _: &dyn Ask) -> Result<Box<dyn Suite + 'a>> {
+        let actions = self.tests.iter().map(|(test, action)| (test, action)).collect();
+        Ok(Box::new(Listed { programs: self, selection, actions }))
     }
 }
 
-impl Framework for Programs<'_> {
-    fn list(&self, _: Ask<'_>) -> Result<Vec<String>> {
-        Ok(self.programs.iter().filter(|_| !self.filter.ignored).map(|program| program.name.clone()).collect())
+struct Listed<'a> {
+    programs: &'a Programs,
+    selection: &'a Selection,
+    actions: HashMap<&'a TestId, &'a Action>,
+}
+
+impl Suite for Listed<'_> {
+    fn listing(&self) -> Listing {
+        let tests: Vec<_> = self.programs.tests.iter().map(|(test, _)| test.clone()).collect();
+        Listing { snapshot_names: self.programs.snapshot_names.clone(), ..self.selection.divide(&tests) }
     }
 
-    fn settled(&self, test: &str) -> Option<Verdict> {
-        match self.by_name[test] {
+    fn habits(&self) -> Habits {
+        Habits { overlaps: self.programs.overlap, ..Habits::default() }
+    }
+
+    fn threads(&self) -> Option<usize> {
+        self.programs.tests.iter().find_map(|(_, action)| match action {
+            Action::Run(launch, _) => Some(super::libtest::threads(self.selection, launch)),
+            Action::Settled(..) => None,
+        })?
+    }
+
+    fn settled(&self, test: &TestId) -> Option<(Verdict, Place)> {
+        match self.actions[test] {
             Action::Run(..) => None,
-            Action::Passed => Some(Verdict::of(Outcome::Pass)),
-            Action::Failed(output) => Some(Verdict { output: Some(output.clone()), ..Verdict::of(Outcome::Fail) }),
-            Action::Ignored => Some(Verdict::ignored("ignored")),
+            Action::Settled(verdict, place) => Some((verdict.clone(), *place)),
         }
-    }
-
-    fn can_batch(&self) -> bool {
-        false
     }
 
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
-        let test = batch.tests[0];
-        let Action::Run(launch, expectation) = self.by_name[test] else { unreachable!("{test} is settled") };
+        let test = &batch.tests[0];
+        let Action::Run(launch, expectation) = self.actions[test] else { unreachable!("{test} is settled") };
         (launch.clone(), Box::new(ByStatus { test, expectation }))
     }
 }
 
-/// A target with its own `main`. If it lists tests as libtest does, each is run by name; otherwise it is one test.
-pub(super) struct OwnHarness<'a> {
-    launch: &'a Launch,
-    name: &'a str,
-    filter: &'a Filter,
-    /// The ignored tests, once it has turned out to list any tests.
-    ignored: OnceLock<Vec<String>>,
-}
-
-impl<'a> OwnHarness<'a> {
-    pub(super) fn new(launch: &'a Launch, name: &'a str, filter: &'a Filter) -> Self {
-        OwnHarness { launch, name, filter, ignored: OnceLock::new() }
-    }
-}
-
-impl Framework for OwnHarness<'_> {
-    fn list(&self, ask: Ask<'_>) -> Result<Vec<String>> {
-        let list = |more: Option<&str>| -> Result<Vec<String>> {
-            let answer = ask(self.launch.clone().with_args(["--list", "--format", "terse"]).with_args(more))?;
-            Ok(if answer.succeeded() { parse_list(&answer.stdout) } else { Vec::new() })
-        };
-        let all = list(None)?;
-        if all.is_empty() {
-            return Ok(Vec::from_iter((!self.filter.ignored).then(|| self.name.to_owned())));
-        }
-        // One that knows nothing of `--ignored` lists everything again. Running those is the safe reading.
-        let ignored = Some(list(Some("--ignored"))?).filter(|ignored| *ignored != all).unwrap_or_default();
-        let ignored = self.ignored.get_or_init(|| ignored);
-        Ok(if self.filter.ignored { ignored.clone() } else { all })
-    }
-
-    fn settled(&self, test: &str) -> Option<Verdict> {
-        let ignored = self.ignored.get()?.iter().any(|name| name == test) && self.filter.ignored_flag().is_none();
-        ignored.then(|| Verdict::ignored("ignored"))
-    }
-
-    fn can_batch(&self) -> bool {
-        false
-    }
-
-    fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
-        let (test, mut launch) = (batch.tests[0], self.launch.clone());
-        if let Some(ignored) = self.ignored.get() {
-            let flag = ignored.iter().any(|name| name == test).then_some("--ignored");
-            launch = launch.with_args(["--exact", test, "--nocapture"]).with_args(flag);
-        }
-        (launch, Box::new(ByStatus { test, expectation: &PLAIN }))
-    }
-}
-
 struct ByStatus<'a> {
-    test: &'a str,
+    test: &'a TestId,
     expectation: &'a Expectation,
 }
 
 impl Reader for ByStatus<'_> {
-    fn feed(&mut self, _: Channel, _: &[u8]) -> bool {
-        false
-    }
-
-    fn finish(self: Box<Self>, exit: &Exit, output: &str) -> Result<Report> {
-        let verdict = self.judge(exit, output)?;
-        let verdicts = verdict.map(|verdict| (self.test.to_owned(), verdict)).into_iter().collect();
-        Ok(Report { verdicts, in_flight: Vec::new(), hinted: false, ended_well: true })
+    fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report> {
+        let verdict = exit.map(|exit| self.judge(exit, &output)).transpose()?.flatten();
+        Ok(Report {
+            verdicts: Vec::from_iter(verdict.map(|verdict| (self.test.clone(), verdict))),
+            fits_verdicts: true,
+            output,
+        })
     }
 }
 
@@ -135,11 +110,17 @@ impl ByStatus<'_> {
             patterns.iter().try_fold(false, |found, pattern| match regex_lite::Regex::new(&format!("(?s){pattern}")) {
                 Ok(regex) => Ok(found || regex.is_match(output)),
                 Err(cause) => {
-                    Err(Error::usage(format!("cannot use the pattern `{pattern}` of {}: {cause}", self.test)))
+                    Err(Error::usage(format!("cannot use the pattern `{pattern}` of {}: {cause}", self.test.name())))
                 }
             })
         };
-        let &Exit::Code(code) = exit else { return Ok(None) };
+        let code = match *exit {
+            Exit::Code(code) => code,
+            Exit::Signal(_) if rules.inverted && rules.signal_is_failure => {
+                return Ok(Some(Verdict::of(Outcome::Pass)));
+            }
+            Exit::Signal(_) | Exit::Lost(_) => return Ok(None),
+        };
         if rules.skip_code == Some(code) || any_matches(&rules.skip_patterns)? {
             return Ok(Some(Verdict::because(Outcome::Skip, "the test's properties say that it skipped")));
         }

@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -14,53 +14,14 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 use rustix::thread::{LinkNameSpaceType, UnshareFlags};
-use serde::{Deserialize, Serialize};
 
-use super::local::Emulator;
-use crate::error::{Context, Result};
-use crate::store::HOST_MARK_OFFSET;
-use crate::util::role::Role;
-use crate::util::{console, files, janitor};
-
-const HEADER: usize = 20;
-const EMULATOR_FILE: &str = "emulator.json";
-
-/// The start of the ELF header that the programs of a target share.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Signature([u8; HEADER]);
-
-fn header(path: &Path) -> io::Result<[u8; HEADER]> {
-    let mut bytes = [0; HEADER];
-    File::open(path)?.read_exact(&mut bytes).map(|()| bytes)
-}
-
-impl Signature {
-    pub(super) fn of(sample: &Utf8Path) -> Result<Self> {
-        header(sample.as_ref()).map(Signature).at("read", sample)
-    }
-
-    /// Which bits count: the magic number, class, byte order and machine, and a type of executable or shared object.
-    fn mask(&self) -> [u8; HEADER] {
-        let mut mask = [0xff; HEADER];
-        mask[7..16].fill(0);
-        mask[if self.0[5] == goblin::elf::header::ELFDATA2LSB { 16 } else { 17 }] = 0xfe;
-        mask
-    }
-
-    pub(super) fn matches(&self, program: &Path) -> bool {
-        header(program).is_ok_and(|found| (0..HEADER).all(|at| (found[at] ^ self.0[at]) & self.mask()[at] == 0))
-    }
-
-    /// The line that registers `interpreter`, which is given the program's own `argv[0]` too.
-    fn rule(&self, interpreter: &Utf8Path) -> String {
-        let (mut magic, mut mask) = (self.0, self.mask());
-        if self.matches("/proc/self/exe".as_ref()) {
-            (magic[HOST_MARK_OFFSET], mask[HOST_MARK_OFFSET]) = (1, 0xff);
-        }
-        let hex = |bytes: [u8; HEADER]| bytes.map(|byte| format!("\\x{byte:02x}")).concat();
-        format!(":everyarch:M::{}:{}:{interpreter}:P", hex(magic), hex(mask))
-    }
-}
+use super::emulator::Emulator;
+use crate::model::error::{Context, Result};
+use crate::os::files;
+use crate::os::janitor;
+use crate::os::launch::Launch;
+use crate::os::process;
+use crate::os::role::Role;
 
 pub(super) struct Namespace {
     user: Arc<File>,
@@ -69,25 +30,20 @@ pub(super) struct Namespace {
 }
 
 impl Namespace {
-    /// Gives none, and says so once, where the host forbids namespaces.
-    pub(super) fn create(folder: &Utf8Path, emulator: &Emulator, signature: &Signature) -> Result<Option<Self>> {
-        files::write(folder.join(EMULATOR_FILE), serde_json::to_vec(emulator).at("write to", folder)?)?;
-        let rule = signature.rule(&Role::Launch.link_in(folder)?);
-        Ok(Self::with_rule(folder, &rule).inspect_err(|error| console::warn_once(error.to_string())).ok())
+    /// Makes one in which the programs of `emulator`, whose settings are in `folder`, start as any other does.
+    pub(super) fn create(folder: &Utf8Path, emulator: &Emulator) -> Result<Self> {
+        Self::with_rule(folder, &emulator.signature.rule(&Role::Launch.link_in(folder)?))
     }
 
     fn with_rule(folder: &Utf8Path, rule: &str) -> Result<Self> {
         files::create_dir(folder.join("binfmt"))?;
-        Self::through_helper(&folder.join("binfmt"), rule)
-            .context(|| "in user mode, tests cannot start other programs of the target on this host".into())
-            .map_err(|error| {
-                error.help("that needs Linux 6.7 or later with user namespaces allowed; system mode needs neither")
-            })
+        Self::through_helper(&folder.join("binfmt"), rule).context(|| "this host allows no private binfmt_misc".into())
     }
 
     fn through_helper(mount_point: &Utf8Path, rule: &str) -> io::Result<Self> {
         let mut command = Role::Namespace.command();
-        let mut helper = command.arg(mount_point).arg(rule).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut helper =
+            process::spawn(command.arg(mount_point).arg(rule).stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let mut replies = BufReader::new(helper.stdout.take().expect("it is piped")).lines();
         let mut step = || match replies.next().transpose()? {
             Some(reply) if reply.is_empty() => Ok(()),
@@ -177,10 +133,8 @@ pub(crate) fn namespace_main(mount_point: &OsString, rule: &OsString) {
 /// The interpreter's side. The kernel gives it its own path, the program's, and then the program's arguments.
 pub(crate) fn launch_main(arguments: &[OsString]) -> Result<std::convert::Infallible> {
     let [own, program, name, rest @ ..] = arguments else {
-        return Err(crate::error::Error::usage("only the kernel starts this helper"));
+        return Err(crate::model::error::Error::usage("only the kernel starts this helper"));
     };
-    let settings = Path::new(own).with_file_name(EMULATOR_FILE);
-    let emulator: Emulator =
-        serde_json::from_slice(&fs::read(&settings).at("read", &settings)?).at("read", &settings)?;
-    Err(emulator.command(program.as_ref(), Some(name)).args(rest).exec()).at("start QEMU for", program)
+    let emulator = Emulator::load(&Path::new(own).with_file_name(""))?;
+    emulator.exec(&Launch::here(program, rest.to_vec()), Some(name))
 }

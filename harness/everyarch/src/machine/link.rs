@@ -1,4 +1,4 @@
-//! Talks to whatever runs processes at the other end of a socket: an agent, or a harness that serves a guest.
+//! Talks to whatever runs processes at the other end of a socket: the agent, in a guest or on a board.
 
 use std::collections::HashMap;
 use std::io::{BufReader, Read, Write};
@@ -11,10 +11,12 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::wire::{self, Message, Spawn};
-use super::{Channel, Exit, Job, Streams, Watcher};
-use crate::error::{Context, Error, Result};
-use crate::util::lock;
-use crate::util::process::TICK;
+use super::{Channel, Job, Streams, Watcher};
+use crate::model::Exit;
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::quote_all;
+use crate::os::process::TICK;
+use crate::os::threads::lock;
 
 /// After this much silence the other side is asked whether it is still there.
 const PING_AFTER: Duration = Duration::from_secs(2);
@@ -46,7 +48,7 @@ pub(super) struct Link {
 /// The messages about one process, or about the machine.
 pub(super) struct Conversation<'a> {
     link: &'a Link,
-    pub(super) number: u32,
+    number: u32,
     messages: Receiver<Message>,
     started: Instant,
 }
@@ -88,7 +90,7 @@ impl Link {
         self.listen(0)
     }
 
-    pub(super) fn about_new_process(&self) -> Conversation<'_> {
+    fn about_new_process(&self) -> Conversation<'_> {
         self.listen(self.next.fetch_add(1, Ordering::Relaxed))
     }
 
@@ -103,22 +105,34 @@ impl Link {
     /// Runs a job as `program`, which is its own unless that had to be copied to be seen.
     pub(super) fn run(
         &self,
-        job: &Job,
+        job: Job,
         program: &std::path::Path,
         watcher: &mut dyn Watcher,
     ) -> Result<Result<Exit, Broken>> {
         let launch = &job.launch;
+        let words = [program.as_os_str()].into_iter().chain(launch.args.iter().map(AsRef::as_ref));
+        tracing::debug!(
+            "{} (in {} of the cell)",
+            quote_all(words.map(|word| word.to_string_lossy())),
+            launch.folder.display()
+        );
+        let terminal = matches!(job.streams, Streams::Terminal);
+        let input: Option<Box<dyn Read + Send>> = match job.streams {
+            Streams::Captured => None,
+            Streams::Fed(input) => Some(input),
+            Streams::Inherited | Streams::Terminal => Some(Box::new(std::io::stdin())),
+        };
         let talk = self.about_new_process();
         talk.send(&Message::Spawn(Spawn {
             program: program.into(),
             argv: [launch.program.clone().into()].into_iter().chain(launch.args.iter().cloned()).collect(),
             env: launch.env.clone(),
             folder: launch.folder.clone().into(),
-            side_files: job.side_files.iter().map(Into::into).collect(),
-            input: job.streams != Streams::Captured,
-            terminal: job.streams == Streams::Terminal,
+            side_files: job.side_files.iter().map(|file| (&file.path).into()).collect(),
+            input: input.is_some(),
+            terminal,
         }));
-        let input = (job.streams != Streams::Captured).then(|| self.forward_input(talk.number));
+        let input = input.map(|input| forward_input(input, self.socket.clone(), talk.number));
         let (mut taken, mut killed) = (0, None::<Instant>);
         loop {
             match talk.next(true) {
@@ -127,7 +141,10 @@ impl Link {
                     let channel = match channel {
                         wire::STDOUT => Channel::Stdout,
                         wire::STDERR => Channel::Stderr,
-                        side => Channel::Side((side - wire::FIRST_SIDE_FILE) as usize),
+                        side => match job.side_files.get((side - wire::FIRST_SIDE_FILE) as usize) {
+                            Some(file) => Channel::Side(&file.name),
+                            None => return Ok(Err(Broken::Closed)),
+                        },
                     };
                     watcher.data(channel, &bytes);
                     taken += bytes.len() as u64;
@@ -156,23 +173,26 @@ impl Link {
             }
         }
     }
+}
 
-    /// Sends this process's standard input, a chunk each time that the returned channel allows one more.
-    fn forward_input(&self, number: u32) -> Sender<()> {
-        let (more, allowed) = channel();
-        let socket = self.socket.clone();
-        std::thread::spawn(move || {
-            let mut chunk = vec![0; 1 << 16];
-            loop {
-                let count = std::io::stdin().read(&mut chunk).unwrap_or(0);
-                let sent = lock(&socket).write_all(&Message::Input(chunk[..count].to_vec()).frame(number));
-                if count == 0 || sent.is_err() || allowed.recv().is_err() {
-                    return;
-                }
+/// Sends `input` to the process `number`, a chunk each time that the returned channel allows one more.
+pub(super) fn forward_input(
+    mut input: Box<dyn Read + Send>,
+    socket: Arc<Mutex<UnixStream>>,
+    number: u32,
+) -> Sender<()> {
+    let (more, allowed) = channel();
+    std::thread::spawn(move || {
+        let mut chunk = vec![0; 1 << 16];
+        loop {
+            let count = input.read(&mut chunk).unwrap_or(0);
+            let sent = lock(&socket).write_all(&Message::Input(chunk[..count].to_vec()).frame(number));
+            if count == 0 || sent.is_err() || allowed.recv().is_err() {
+                return;
             }
-        });
-        more
-    }
+        }
+    });
+    more
 }
 
 impl Drop for Link {

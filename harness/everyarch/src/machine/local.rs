@@ -1,116 +1,126 @@
 //! Processes on this machine: native ones, and those under qemu-user.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::OwnedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Resource, Rlimit, Signal};
-use serde::{Deserialize, Serialize};
 
-use super::binfmt::{Namespace, Signature};
-use super::{Channel, Exit, Job, Machine, Streams, Watcher};
-use crate::catalog::{Cell, Mode};
-use crate::error::{Context, Kind, Result};
-use crate::store::{Kit, Store, Versions};
-use crate::util::process::{Running, TICK, poll_briefly};
-use crate::util::{digest, files, interrupt};
+use super::attach::{Attachment, Route};
+use super::binfmt::Namespace;
+use super::debug::Server;
+use super::emulator::{Emulator, Signature, host_folders};
+use super::follower::{self, Follower, Subject};
+use super::{Backend, Channel, Foreground, Job, Machine, Options, SideFile, Streams, Watcher, Work};
+use crate::catalog::Cell;
+use crate::model::error::{Context, Result};
+use crate::model::{Exit, Place, Versions, digest};
+use crate::os::files;
+use crate::os::launch::Launch;
+use crate::os::process::{self, Running, TICK, die_with_this_thread, poll_briefly};
+use crate::os::threads::join;
+use crate::store::{Kit, Qemu, Store};
 
-/// How to start a program of the target under qemu-user.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Emulator {
-    program: Utf8PathBuf,
-    args: Vec<String>,
-    signature: Signature,
-}
+pub(super) struct Native;
 
-impl Emulator {
-    /// A command for `program`, under QEMU if it is one of the target's. A script or a tool of the host runs as it is.
-    pub(crate) fn command(&self, program: &Path, name: Option<&OsString>) -> Command {
-        if !self.signature.matches(program) {
-            return Command::new(program);
-        }
-        let mut command = Command::new(&self.program);
-        command.args(&self.args).args(name.into_iter().flat_map(|name| ["-0".into(), name.clone()]));
-        command.arg("--").arg(program);
-        command
+impl Backend for Native {
+    fn fetch(&self, _: &Store, _: &Cell<'_>) -> Result<Option<Qemu>> {
+        Ok(None)
+    }
+
+    fn open<'a>(&self, store: &'a Store, _: &Cell<'_>, kit: &Kit, _: &Options) -> Result<Box<dyn Machine + 'a>> {
+        Ok(Box::new(Local::native(store, kit)?))
     }
 }
 
-pub(crate) struct Local {
+pub(super) struct QemuUser;
+
+impl Backend for QemuUser {
+    fn fetch(&self, store: &Store, cell: &Cell<'_>) -> Result<Option<Qemu>> {
+        store.qemu_user(cell.target).map(Some)
+    }
+
+    fn open<'a>(
+        &self,
+        store: &'a Store,
+        cell: &Cell<'_>,
+        kit: &Kit,
+        options: &Options,
+    ) -> Result<Box<dyn Machine + 'a>> {
+        let (qemu, mut local) = (store.qemu_user(cell.target)?, Local::native(store, kit)?);
+        let mut args = vec!["-cpu".to_owned(), cell.cpu.qemu(cell.mode).to_owned()];
+        args.extend(kit.runtime.iter().flat_map(|runtime| ["-L".to_owned(), runtime.prefix.to_string()]));
+        local.identity =
+            Some(digest((&qemu, files::stamp(&qemu.program), &args, &kit.agent, rustix::param::page_size())));
+        local.versions.insert("qemu".into(), qemu.version);
+
+        let signature = Signature::of(&kit.agent)?;
+        let (host_folders, project_folders) = match signature.is_hosts() {
+            true => (host_folders(&[store.root(), &kit.toolchain]), project_folders(kit, options)),
+            false => Default::default(),
+        };
+        let mut emulator =
+            Emulator { program: qemu.program, args, signature, host_folders, project_folders, follower: None };
+        local.namespace =
+            Namespace::create(&local.folder, &emulator).inspect_err(|error| tracing::debug!("{error}")).ok();
+        if local.namespace.is_none() || emulator.signature.is_hosts() {
+            emulator.follower = Some(local.follower.insert(Follower::start(&local.folder)?).address.clone());
+        }
+        emulator.save(&local.folder)?;
+        Ok(Box::new(Local { emulator: Some(emulator), ..local }))
+    }
+}
+
+/// The folders whose programs are the project's wherever they lie. The home folder holds too much else to be one.
+fn project_folders(kit: &Kit, options: &Options) -> Vec<std::path::PathBuf> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let folders = options.all().chain(&kit.prefixes).filter_map(|folder| folder.canonicalize_utf8().ok());
+    folders.filter(|folder| !home.starts_with(folder) && !kit.toolchain.starts_with(folder)).map(Into::into).collect()
+}
+
+pub(super) struct Local {
     emulator: Option<Emulator>,
     namespace: Option<Namespace>,
+    follower: Option<Follower>,
     folder: Utf8PathBuf,
-    side_files: AtomicU64,
     agent: Utf8PathBuf,
     identity: Option<String>,
     versions: Versions,
 }
 
 impl Local {
-    pub(crate) fn native(store: &Store, kit: &Kit) -> Result<Self> {
+    pub(super) fn native(store: &Store, kit: &Kit) -> Result<Self> {
         Ok(Local {
             emulator: None,
             namespace: None,
+            follower: None,
             folder: store.scratch("cell")?,
-            side_files: AtomicU64::new(0),
             agent: kit.agent.clone(),
             identity: None,
             versions: Versions::new(),
         })
     }
 
-    pub(crate) fn open(store: &Store, cell: &Cell<'_>, kit: &Kit) -> Result<Self> {
-        if cell.mode == Mode::Native {
-            return Self::native(store, kit);
+    fn start(&self, emulator: Option<&Emulator>, launch: &Launch, streams: Streams) -> std::io::Result<Running> {
+        let mut command = emulator.map_or_else(|| launch.command(), |emulator| emulator.command(launch, None));
+        let in_foreground = matches!(streams, Streams::Inherited | Streams::Terminal);
+        match (&self.follower, &self.namespace) {
+            (Some(follower), _) => {
+                follower.address.follow(&mut command, &Subject::in_cell(&launch.program, !in_foreground))
+            }
+            (None, Some(namespace)) => namespace.enter(&mut command),
+            (None, None) => {}
         }
-        let qemu = store.qemu_user(cell.target)?;
-        let mut args = vec!["-cpu".to_owned(), cell.cpu.qemu(cell.mode).to_owned()];
-        args.extend(kit.runtime.iter().flat_map(|runtime| ["-L".to_owned(), runtime.prefix.to_string()]));
-        let identity = digest((&qemu, files::stamp(&qemu.program), &args, &kit.agent, rustix::param::page_size()));
-        let emulator = Emulator { program: qemu.program, args, signature: Signature::of(&kit.agent)? };
-        let native = Self::native(store, kit)?;
-        Ok(Local {
-            namespace: Namespace::create(&native.folder, &emulator, &emulator.signature)?,
-            emulator: Some(emulator),
-            identity: Some(identity),
-            versions: Versions::from([("qemu".into(), qemu.version)]),
-            ..native
-        })
-    }
-
-    /// Has QEMU wait for a debugger on `socket` before it runs a job. Programs that the job starts do not wait.
-    pub(crate) fn wait_for_debugger(&mut self, socket: &str) {
-        self.emulator.iter_mut().for_each(|emulator| emulator.args.extend(["-g", socket].map(String::from)));
-    }
-
-    pub(crate) fn emulator(&self) -> Option<&Emulator> {
-        self.emulator.as_ref()
-    }
-
-    /// Has `command` start where programs of the target can be started like any other.
-    pub(crate) fn enter(&self, command: &mut Command) {
-        self.namespace.iter().for_each(|namespace| namespace.enter(command));
-    }
-
-    fn start(&self, job: &Job) -> std::io::Result<Running> {
-        let launch = &job.launch;
-        let mut command = match &self.emulator {
-            Some(emulator) => emulator.command(&launch.program, None),
-            None => Command::new(&launch.program),
-        };
-        command.args(&launch.args).env_clear().envs(launch.env.iter().cloned()).current_dir(&launch.folder);
-        self.enter(&mut command);
         die_with_this_thread(&mut command);
-        if job.streams != Streams::Captured {
-            return command.spawn().map(Running::adopt);
+        if in_foreground {
+            return process::spawn(&mut command).map(Running::adopt);
         }
         let no_core_file = || {
             let maximum = rustix::process::getrlimit(Resource::Core).maximum;
@@ -118,42 +128,26 @@ impl Local {
         };
         // SAFETY: the closure only makes system calls.
         unsafe { command.pre_exec(no_core_file) };
-        Running::start(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let Streams::Fed(mut input) = streams else { return Running::start(command.stdin(Stdio::null())) };
+        let mut running = Running::start(command.stdin(Stdio::piped()))?;
+        let mut pipe = running.child.stdin.take().expect("it is piped");
+        std::thread::spawn(move || std::io::copy(&mut input, &mut pipe));
+        Ok(running)
     }
-}
 
-/// Runs a command of the host on this process's own streams, and passes signals on to it.
-pub(crate) fn in_foreground(command: &mut Command) -> Result<Exit> {
-    die_with_this_thread(command);
-    let child = command.spawn().at("start", command.get_program()).map_err(|error| error.into_kind(Kind::Usage))?;
-    let mut running = Running::adopt(child);
-    while !running.has_ended() {
-        poll_briefly(running.end_event().as_mut_slice());
-        interrupt::take().and_then(Signal::from_named_raw).into_iter().for_each(|signal| running.signal(signal));
-    }
-    running.finish().map(Exit::from).at("wait for", command.get_program())
-}
-
-impl From<std::process::ExitStatus> for Exit {
-    fn from(status: std::process::ExitStatus) -> Self {
-        status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or_default()), Exit::Signal)
-    }
-}
-
-/// Has the kernel kill the child when the thread that starts it ends, even by SIGKILL.
-pub(super) fn die_with_this_thread(command: &mut Command) {
-    // SAFETY: the closure only makes a system call.
-    unsafe { command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)) };
-}
-
-impl Machine for Local {
-    fn run(&self, job: &Job, watcher: &mut dyn Watcher) -> Result<Exit> {
-        let mut running = self.start(job).at("start", &job.launch.program)?;
+    fn run_under(&self, emulator: Option<&Emulator>, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        let mut running = match self.start(emulator, &job.launch, job.streams) {
+            Ok(running) => running,
+            Err(error) => {
+                return follower::refused(&error).map_or_else(|| Err(error).at("start", &job.launch.program), Err);
+            }
+        };
         let stdout = running.child.stdout.take().map(|pipe| (Channel::Stdout, OwnedFd::from(pipe)));
         let stderr = running.child.stderr.take().map(|pipe| (Channel::Stderr, OwnedFd::from(pipe)));
         let mut sources = Sources {
             pipes: stdout.into_iter().chain(stderr).map(|(channel, fd)| (channel, fd.into())).collect(),
-            side_files: job.side_files.iter().map(|path| (&**path, None)).collect(),
+            side_files: job.side_files.iter().map(|file| (file, None)).collect(),
             buffer: vec![0; 1 << 16],
         };
         for (_, pipe) in &sources.pipes {
@@ -170,19 +164,67 @@ impl Machine for Local {
             if last_tick.elapsed() >= TICK {
                 last_tick = Instant::now();
                 sources.read_side_files(watcher);
-                watcher.poll()?.into_iter().for_each(|signal| running.signal(signal));
+                if let Some(signal) = watcher.poll()? {
+                    running.signal(signal);
+                }
             }
         }
         // A child that the job left behind may hold the pipes open for ever, so their end is not waited for.
         let status = running.finish().context(|| "cannot wait for a test".into())?;
-        (0..16).take_while(|_| sources.read_pipes(watcher) > 0).for_each(drop);
+        for _ in 0..16 {
+            if sources.read_pipes(watcher) == 0 {
+                break;
+            }
+        }
         sources.read_side_files(watcher);
-        job.side_files.iter().for_each(|path| drop(std::fs::remove_file(path)));
+        if let Some(file) = job.side_files.first() {
+            check_room(&file.path)?;
+        }
+        for file in &job.side_files {
+            let _ = std::fs::remove_file(&file.path);
+        }
         Ok(status.into())
     }
 
-    fn side_file(&self) -> Utf8PathBuf {
-        self.folder.join(format!("side-{}", self.side_files.fetch_add(1, Ordering::Relaxed)))
+    /// QEMU is its own gdb server. Programs that the job starts do not wait for a debugger.
+    fn debug_under_qemu(&self, emulator: &Emulator, launch: &Launch, mut gdb: Command) -> Result<Exit> {
+        // A socket's path must be short, and one in the cache may not be.
+        let folder = tempfile::tempdir_in("/tmp").at("write to", "/tmp")?;
+        let socket = folder.path().join("gdb");
+        let mut waiting = emulator.clone();
+        waiting.args.extend(["-g".to_owned(), socket.display().to_string()]);
+        let (gdb_running, gdb_ended) = channel::<()>();
+        let job = Job { launch: launch.clone(), side_files: Vec::new(), streams: Streams::Captured };
+        let test = move || self.run_under(Some(&waiting), job, &mut Debugged(gdb_ended));
+        let debugger = move || {
+            let _running = gdb_running;
+            for _ in (0..500).take_while(|_| !socket.exists()) {
+                std::thread::sleep(TICK);
+            }
+            process::in_foreground(
+                gdb.arg(&launch.program).arg("-ex").arg(format!("target remote {}", socket.display())),
+            )
+        };
+        let (test, debugger) = join(test, debugger);
+        test.and(debugger)
+    }
+}
+
+/// Fails if the side file at `path` could not grow. What a test made of that, or what it could not tell us, is then no
+/// fault of the test's.
+fn check_room(path: &Utf8Path) -> Result<()> {
+    const BLOCK: [u8; 4096] = [0; 4096];
+    files::append(path, &BLOCK)
+        .map_err(|error| error.help("make room on the cache's disk, or move the cache with EVERYARCH_CACHE"))
+}
+
+impl Machine for Local {
+    fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        self.run_under(self.emulator.as_ref(), job, watcher)
+    }
+
+    fn side_folder(&self) -> &Utf8Path {
+        &self.folder
     }
 
     fn agent(&self) -> &Utf8Path {
@@ -200,11 +242,51 @@ impl Machine for Local {
     fn versions(&self) -> Versions {
         self.versions.clone()
     }
+
+    fn place_of(&self, program: &Path) -> Place {
+        if self.emulator.as_ref().is_none_or(|emulator| emulator.signature.matches(program)) {
+            Place::Cell
+        } else {
+            Place::Host
+        }
+    }
+
+    fn attach(&self, work: Work<'_>) -> Result<()> {
+        // A command that is not traced can itself be a debugger.
+        let enter = |command: &mut Command| match (&self.namespace, &self.follower) {
+            (Some(namespace), _) => namespace.enter(command),
+            (None, Some(follower)) => follower.address.follow(command, &Subject::HOST_COMMAND),
+            (None, None) => {}
+        };
+        work(&Attachment { route: Route::Local(self.emulator.clone()), enter: &enter })
+    }
+
+    fn debug(&self, launch: &Launch, mut gdb: Command, _: &dyn Fn() -> Result<Server>) -> Result<Exit> {
+        match &self.emulator {
+            Some(emulator) => self.debug_under_qemu(emulator, launch, gdb),
+            None => {
+                process::in_foreground(gdb.args(["-ex", "starti", "--args"]).arg(&launch.program).args(&launch.args))
+            }
+        }
+    }
+}
+
+/// Shows the test's output, and ends the test when gdb has gone.
+struct Debugged(Receiver<()>);
+
+impl Watcher for Debugged {
+    fn data(&mut self, channel: Channel<'_>, bytes: &[u8]) {
+        Foreground.data(channel, bytes);
+    }
+
+    fn poll(&mut self) -> Result<Option<Signal>> {
+        Ok((self.0.try_recv() == Err(TryRecvError::Disconnected)).then_some(Signal::KILL))
+    }
 }
 
 struct Sources<'a> {
-    pipes: Vec<(Channel, File)>,
-    side_files: Vec<(&'a Utf8Path, Option<File>)>,
+    pipes: Vec<(Channel<'static>, File)>,
+    side_files: Vec<(&'a SideFile, Option<File>)>,
     buffer: Vec<u8>,
 }
 
@@ -225,12 +307,12 @@ impl Sources<'_> {
     }
 
     fn read_side_files(&mut self, watcher: &mut dyn Watcher) {
-        for (index, (path, file)) in self.side_files.iter_mut().enumerate() {
+        for (side, file) in &mut self.side_files {
             if file.is_none() {
-                *file = File::open(path).ok();
+                *file = File::open(&side.path).ok();
             }
             while let Some(Ok(count @ 1..)) = file.as_mut().map(|file| file.read(&mut self.buffer)) {
-                watcher.data(Channel::Side(index), &self.buffer[..count]);
+                watcher.data(Channel::Side(&side.name), &self.buffer[..count]);
             }
         }
     }

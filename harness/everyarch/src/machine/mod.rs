@@ -2,140 +2,101 @@
 
 pub(crate) mod attach;
 pub(crate) mod binfmt;
+mod debug;
+mod emulator;
+pub(crate) mod follower;
 mod link;
+pub(crate) mod loadable;
 mod local;
-mod probe;
+pub(crate) mod probe;
+mod relay;
+mod shares;
 mod ssh;
 mod system;
+mod watchers;
 #[path = "../../embedded/agent/wire.rs"]
 mod wire;
 
-use std::ffi::OsString;
-use std::fmt;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::io::Read;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Signal;
-use serde::{Deserialize, Serialize};
 
-pub(crate) use self::local::{Local, in_foreground};
-pub(crate) use self::probe::Probe;
-pub(crate) use self::system::{GuestOptions, System, is_system_program};
+use self::attach::Attachment;
+pub(crate) use self::debug::debug;
+pub(crate) use self::emulator::START_NOTES;
+pub(crate) use self::shares::Options;
+pub(crate) use self::watchers::{Answer, Foreground, ask};
 use crate::catalog::{Cell, Mode};
-use crate::error::Result;
-use crate::store::{Kit, Store, Versions};
-use crate::util::interrupt;
-
-/// A program with everything that it is started with.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Launch {
-    pub(crate) program: PathBuf,
-    pub(crate) args: Vec<OsString>,
-    /// The whole environment.
-    pub(crate) env: Vec<(OsString, OsString)>,
-    pub(crate) folder: PathBuf,
-}
-
-impl Launch {
-    /// `program` in this process's folder and environment.
-    pub(crate) fn here(program: impl Into<PathBuf>, args: impl IntoIterator<Item = OsString>) -> Self {
-        Launch {
-            program: program.into(),
-            args: args.into_iter().collect(),
-            env: std::env::vars_os().collect(),
-            folder: std::env::current_dir().unwrap_or_else(|_| "/".into()),
-        }
-    }
-
-    pub(crate) fn with_args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        self.args.extend(args.into_iter().map(Into::into));
-        self
-    }
-
-    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
-        self.env.iter().rfind(|(known, _)| known == name).and_then(|(_, value)| value.to_str())
-    }
-
-    pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.unset(|known| known == name);
-        self.env.push((name.into(), value.into()));
-    }
-
-    pub(crate) fn unset(&mut self, unwanted: impl Fn(&str) -> bool) {
-        self.env.retain(|(name, _)| !name.to_str().is_some_and(&unwanted));
-    }
-}
+use crate::model::error::Result;
+use crate::model::{Exit, Place, Versions};
+use crate::os::launch::Launch;
+use crate::store::{Kit, Qemu, Store};
 
 /// Where a job's standard streams go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Streams {
     /// No input, and the output goes to the watcher.
     Captured,
+    /// This is the input, and the output goes to the watcher.
+    Fed(Box<dyn Read + Send>),
     /// They are this process's own.
     Inherited,
     /// As `Inherited`, and the job takes this process's terminal for its own.
     Terminal,
 }
 
+/// A file that a job writes and its watcher hears of. It is gone afterwards.
+#[derive(Clone, Debug)]
+pub(crate) struct SideFile {
+    pub(crate) name: String,
+    /// Where it is inside the cell.
+    pub(crate) path: Utf8PathBuf,
+}
+
+impl SideFile {
+    /// One for the channel `name`, at a path that no file has yet.
+    pub(crate) fn new(machine: &dyn Machine, name: &str) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let path = machine.side_folder().join(format!("{name}-{}", NEXT.fetch_add(1, Ordering::Relaxed)));
+        SideFile { name: name.to_owned(), path }
+    }
+}
+
 pub(crate) struct Job {
     pub(crate) launch: Launch,
-    /// Files that the process will write, from [`Machine::side_file`]. They are gone afterwards.
-    pub(crate) side_files: Vec<Utf8PathBuf>,
+    pub(crate) side_files: Vec<SideFile>,
     pub(crate) streams: Streams,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Channel {
+pub(crate) enum Channel<'a> {
     Stdout,
     Stderr,
-    /// A side file, by its place in the job's list.
-    Side(usize),
+    /// A side file, by its name.
+    Side(&'a str),
 }
 
 /// Follows a running job.
 pub(crate) trait Watcher {
-    fn data(&mut self, channel: Channel, bytes: &[u8]);
+    fn data(&mut self, channel: Channel<'_>, bytes: &[u8]);
 
     /// Asked many times a second: a signal to send the job, or an error that abandons it.
     fn poll(&mut self) -> Result<Option<Signal>>;
 }
 
-/// How a job ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Code(i32),
-    Signal(i32),
-    /// The guest died or hung under it. What it wrote last may not have arrived.
-    Lost(Loss),
-}
+/// What a host command does while a cell is open to it.
+pub(crate) type Work<'a> = &'a mut dyn FnMut(&Attachment<'_>) -> Result<()>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Loss {
-    pub(crate) cause: String,
-    /// The end of the guest's console.
-    pub(crate) console: String,
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Exit::Code(code) => write!(f, "exited with code {code}"),
-            Exit::Signal(number) => match signal_hook::low_level::signal_name(*number) {
-                Some(name) => write!(f, "was killed by {name}"),
-                None => write!(f, "was killed by signal {number}"),
-            },
-            Exit::Lost(loss) => write!(f, "was lost with its guest: {}", loss.cause),
-        }
-    }
-}
-
+/// An open cell.
 pub(crate) trait Machine: Send + Sync {
-    /// Runs a job to its end. An error means that it could not be started, or that the watcher gave up.
-    fn run(&self, job: &Job, watcher: &mut dyn Watcher) -> Result<Exit>;
+    /// Runs a job to its end. An error is a fault of ours, or means that the watcher gave up.
+    fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit>;
 
-    /// A path that no file has yet, for a job to write to.
-    fn side_file(&self) -> Utf8PathBuf;
+    /// A folder inside, for side files.
+    fn side_folder(&self) -> &Utf8Path;
 
     /// Where the agent is inside.
     fn agent(&self) -> &Utf8Path;
@@ -148,107 +109,76 @@ pub(crate) trait Machine: Send + Sync {
 
     /// The versions of the emulator and the kernel.
     fn versions(&self) -> Versions;
+
+    /// Where `program` would run: in the cell, unless it is a script or a tool that only the host can run.
+    fn place_of(&self, _program: &Path) -> Place {
+        Place::Cell
+    }
+
+    /// Whether `program` is to be found among the machine's own tools, and not among the host's files.
+    fn has_own(&self, _program: &Path) -> bool {
+        false
+    }
+
+    /// Lets host commands start programs in the cell, for as long as `work` runs.
+    fn attach(&self, work: Work<'_>) -> Result<()>;
+
+    /// Stops `launch` at its first instruction under `gdb`, and gives how gdb ended. `server` fetches a `gdbserver`.
+    fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<debug::Server>) -> Result<Exit>;
 }
 
-/// Makes the machine of a cell, fetching its emulator and booting its guest if need be.
+/// A kind of machine.
+trait Backend {
+    /// Fetches what its machines need from the network, and gives the emulator, if there is one.
+    fn fetch(&self, store: &Store, cell: &Cell<'_>) -> Result<Option<Qemu>>;
+
+    fn open<'a>(
+        &self,
+        store: &'a Store,
+        cell: &Cell<'_>,
+        kit: &Kit,
+        options: &Options,
+    ) -> Result<Box<dyn Machine + 'a>>;
+}
+
+fn backend(mode: Mode) -> &'static dyn Backend {
+    match mode {
+        Mode::Native => &local::Native,
+        Mode::User => &local::QemuUser,
+        Mode::System => &system::QemuSystem,
+        Mode::Ssh => &ssh::Ssh,
+    }
+}
+
+/// Makes the machine of a cell, fetching its emulator if need be.
 pub(crate) fn open<'a>(
     store: &'a Store,
     cell: &Cell<'_>,
     kit: &Kit,
-    guest: &GuestOptions,
+    options: &Options,
 ) -> Result<Box<dyn Machine + 'a>> {
-    Ok(match cell.mode {
-        Mode::Native | Mode::User => Box::new(Local::open(store, cell, kit)?),
-        Mode::System => Box::new(System::open(store, cell, kit, guest)?),
-        Mode::Ssh => Box::new(ssh::Board::open(store, cell, kit, guest)?),
-    })
+    backend(cell.mode).open(store, cell, kit, options)
+}
+
+/// The host itself, for what is built to run there whatever the cell.
+pub(crate) fn host(store: &Store, kit: &Kit) -> Result<impl Machine + use<>> {
+    local::Local::native(store, kit)
 }
 
 /// Fetches what a cell's machine needs from the network, and checks that its emulator knows its cpu.
 pub(crate) fn fetch(store: &Store, cell: &Cell<'_>) -> Result<()> {
-    let qemu = match (cell.mode, cell.image) {
-        (Mode::Native, _) => return Ok(()),
-        (Mode::Ssh, _) => return ssh::patchelf(store).map(drop),
-        (_, None) => store.qemu_user(cell.target)?,
-        (_, Some(image)) => {
-            let guest = || crate::error::both((store.kernel(cell.target, image), store.busybox(cell.target)));
-            crate::error::both(crate::util::join(|| store.qemu_system(cell.target, image), guest))?.0
-        }
-    };
-    if cell.cpu.pinned || qemu.knows_model(cell.cpu.qemu(cell.mode))? { Ok(()) } else { Err(cell.unknown_cpu()) }
-}
-
-/// All that a short job printed.
-#[derive(Debug)]
-pub(crate) struct Answer {
-    pub(crate) exit: Exit,
-    pub(crate) timed_out: bool,
-    pub(crate) stdout: Vec<u8>,
-    pub(crate) stderr: Vec<u8>,
-}
-
-impl Answer {
-    pub(crate) fn succeeded(&self) -> bool {
-        self.exit == Exit::Code(0) && !self.timed_out
-    }
-
-    /// An error saying that `what` did not succeed, and how.
-    pub(crate) fn failure(&self, what: &str) -> crate::error::Error {
-        let how = if self.timed_out { "timed out".to_owned() } else { self.exit.to_string() };
-        let evidence = match &self.exit {
-            Exit::Lost(loss) => loss.console.as_bytes(),
-            _ if self.stderr.is_empty() => &self.stdout,
-            _ => &self.stderr,
-        };
-        crate::error::Error::unavailable(format!("{what} {how}")).output(evidence)
+    match backend(cell.mode).fetch(store, cell)? {
+        Some(qemu) if !cell.cpu.pinned && !qemu.knows_model(cell.cpu.qemu(cell.mode))? => Err(cell.unknown_cpu()),
+        _ => Ok(()),
     }
 }
 
-/// Runs a job whose output is wanted whole, such as a list of tests.
-pub(crate) fn ask(machine: &dyn Machine, launch: Launch, limit: Duration) -> Result<Answer> {
-    const MOST: usize = 64 << 20;
-    struct Collector {
-        answer: Answer,
-        /// None until the job runs, since booting a guest is no part of its time.
-        started: Option<Instant>,
-        limit: Duration,
-    }
-    impl Watcher for Collector {
-        fn data(&mut self, channel: Channel, bytes: &[u8]) {
-            let kept = if channel == Channel::Stdout { &mut self.answer.stdout } else { &mut self.answer.stderr };
-            kept.extend_from_slice(&bytes[..bytes.len().min(MOST - kept.len())]);
-        }
-        fn poll(&mut self) -> Result<Option<Signal>> {
-            interrupt::check()?;
-            let now_late =
-                self.started.get_or_insert_with(Instant::now).elapsed() > self.limit && !self.answer.timed_out;
-            self.answer.timed_out |= now_late;
-            Ok(now_late.then_some(Signal::KILL))
-        }
-    }
-    let answer = Answer { exit: Exit::Code(0), timed_out: false, stdout: Vec::new(), stderr: Vec::new() };
-    let mut collector = Collector { answer, started: None, limit };
-    let exit = machine.run(&Job { launch, side_files: Vec::new(), streams: Streams::Captured }, &mut collector)?;
-    Ok(Answer { exit, ..collector.answer })
-}
-
-/// Watches a job in the foreground: passes its output on, and this process's signals to it.
-pub(crate) struct Foreground;
-
-impl Watcher for Foreground {
-    fn data(&mut self, channel: Channel, bytes: &[u8]) {
-        use std::io::Write;
-        let written = match channel {
-            Channel::Stdout => std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()),
-            Channel::Stderr => std::io::stderr().write_all(bytes),
-            Channel::Side(_) => Ok(()),
-        };
-        if written.is_err() {
-            interrupt::raise(Signal::PIPE.as_raw());
-        }
-    }
-
-    fn poll(&mut self) -> Result<Option<Signal>> {
-        Ok(interrupt::take().and_then(Signal::from_named_raw))
-    }
+/// Gives what `work` gives, which runs while host commands can start programs on `machine`.
+pub(crate) fn with_attached<T>(machine: &dyn Machine, work: impl FnOnce(&Attachment<'_>) -> Result<T>) -> Result<T> {
+    let (mut work, mut given) = (Some(work), None);
+    machine.attach(&mut |attachment| {
+        given = work.take().map(|work| work(attachment)).transpose()?;
+        Ok(())
+    })?;
+    Ok(given.expect("a machine that attaches does the work"))
 }

@@ -7,11 +7,11 @@ use console::{Style, style};
 
 use super::findings::{group, name_cells};
 use super::one_line;
-use crate::results::{CellResult, Results, TestResult};
+use crate::schema::{CellResult, Results, TestResult};
 
 /// The kinds of change, in the order of the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Kind {
+enum Change {
     Broken,
     Lost,
     Fact,
@@ -21,28 +21,28 @@ enum Kind {
     Tool,
 }
 
-impl Kind {
+impl Change {
     fn word(self) -> &'static str {
         match self {
-            Kind::Broken => "broken",
-            Kind::Lost => "lost",
-            Kind::Fact => "fact",
-            Kind::Fixed => "fixed",
-            Kind::Changed => "changed",
-            Kind::New => "new",
-            Kind::Tool => "tool",
+            Change::Broken => "broken",
+            Change::Lost => "lost",
+            Change::Fact => "fact",
+            Change::Fixed => "fixed",
+            Change::Changed => "changed",
+            Change::New => "new",
+            Change::Tool => "tool",
         }
     }
 
     fn is_for_the_worse(self) -> bool {
-        self <= Kind::Fact
+        self <= Change::Fact
     }
 }
 
 /// The changes between two runs.
 pub(crate) struct Diff {
     /// The kind, the words and the cells.
-    changes: Vec<(Kind, String, String)>,
+    changes: Vec<(Change, String, String)>,
 }
 
 fn state(test: &TestResult) -> &'static str {
@@ -56,37 +56,39 @@ fn changed_values(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>
     names.into_iter().map(|name| format!("{name} was {}, now {}", show(old.get(name)), show(new.get(name)))).collect()
 }
 
-fn test_changes(old: Option<&TestResult>, new: Option<&TestResult>) -> Vec<(Kind, String)> {
+fn test_changes(old: Option<&TestResult>, new: Option<&TestResult>) -> Vec<(Change, String)> {
     let fails = |test: &TestResult| test.unstable || test.outcome.is_failure();
     match (old, new) {
         (Some(old), Some(new)) if state(old) == state(new) => {
-            changed_values(&old.facts, &new.facts).into_iter().map(|text| (Kind::Fact, text)).collect()
+            changed_values(&old.facts, &new.facts).into_iter().map(|text| (Change::Fact, text)).collect()
         }
         (Some(old), Some(new)) => {
             let kind = match (fails(old), fails(new), state(new)) {
-                (false, true, _) => Kind::Broken,
-                (.., "skip") => Kind::Lost,
-                (true, false, _) => Kind::Fixed,
-                _ => Kind::Changed,
+                (false, true, _) => Change::Broken,
+                (.., "skip") => Change::Lost,
+                (true, false, _) => Change::Fixed,
+                _ => Change::Changed,
             };
             vec![(kind, format!("was {}, now {}", state(old), state(new)))]
         }
-        (None, Some(new)) => vec![(if fails(new) { Kind::Broken } else { Kind::New }, format!("new, {}", state(new)))],
-        (_, None) => vec![(Kind::Lost, "vanished".into())],
+        (None, Some(new)) => {
+            vec![(if fails(new) { Change::Broken } else { Change::New }, format!("new, {}", state(new)))]
+        }
+        (_, None) => vec![(Change::Lost, "vanished".into())],
     }
 }
 
 /// A doctest goes by its name in snapshots, so that it is the same test after an edit above it.
 fn tests_of(cell: Option<&CellResult>) -> BTreeMap<(&str, &str), &TestResult> {
     let tests = cell.into_iter().flat_map(|cell| &cell.tests);
-    tests.map(|test| ((&*test.binary, test.snapshot_name.as_deref().unwrap_or(&test.name)), test)).collect()
+    tests.map(|test| ((&*test.binary, test.recorded_name()), test)).collect()
 }
 
-fn cell_changes(old: Option<&CellResult>, new: &CellResult) -> Vec<(Kind, String)> {
+fn cell_changes(old: Option<&CellResult>, new: &CellResult) -> Vec<(Change, String)> {
     let mut changes = match (old.map(|old| &old.error), &new.error) {
-        (None | Some(None), Some(error)) => vec![(Kind::Broken, format!("the cell did not run: {}", error.message))],
-        (None, None) => vec![(Kind::New, "the cell is new".into())],
-        (Some(Some(_)), None) => vec![(Kind::Fixed, "the cell runs now".into())],
+        (None | Some(None), Some(error)) => vec![(Change::Broken, format!("the cell did not run: {}", error.message))],
+        (None, None) => vec![(Change::New, "the cell is new".into())],
+        (Some(Some(_)), None) => vec![(Change::Fixed, "the cell runs now".into())],
         _ => Vec::new(),
     };
     let (before, after) = (tests_of(old), tests_of(Some(new)));
@@ -95,36 +97,35 @@ fn cell_changes(old: Option<&CellResult>, new: &CellResult) -> Vec<(Kind, String
         // That a cell came or broke off is said once, and not for each of its tests.
         let mut found = test_changes(then, now);
         found.retain(|(kind, _)| match kind {
-            Kind::New => old.is_some_and(|old| old.error.is_none()),
+            Change::New => old.is_some_and(|old| old.error.is_none()),
             _ => now.is_some() || new.error.is_none(),
         });
         changes.extend(found.into_iter().map(|(kind, text)| (kind, format!("{} {}: {text}", test.0, test.1))));
     }
     let old_problems = old.map_or(&[][..], |old| &old.problems);
     for (kind, these, others) in
-        [(Kind::Broken, &new.problems[..], old_problems), (Kind::Fixed, old_problems, &new.problems)]
+        [(Change::Broken, &new.problems[..], old_problems), (Change::Fixed, old_problems, &new.problems)]
     {
         let alone = these.iter().filter(|problem| others.iter().all(|other| other.binary != problem.binary));
         changes.extend(alone.map(|problem| (kind, format!("{}: {}", problem.binary, problem.text))));
     }
     if let Some(old) = old.filter(|old| old.error.is_none() && new.error.is_none()) {
-        changes.extend(changed_values(&old.tools, &new.tools).into_iter().map(|text| (Kind::Tool, text)));
+        changes.extend(changed_values(&old.tools, &new.tools).into_iter().map(|text| (Change::Tool, text)));
     }
     changes
 }
 
 impl Diff {
     pub(crate) fn new(old: &Results, new: &Results) -> Self {
-        let before: BTreeMap<_, _> = old.cells.iter().map(|cell| (cell.title(), cell)).collect();
+        let before: BTreeMap<_, _> = old.cells.iter().map(|cell| (cell.id(), cell)).collect();
         let each = new.cells.iter().flat_map(|cell| {
-            cell_changes(before.get(&cell.title()).copied(), cell).into_iter().map(move |c| (c.clone(), c, cell))
+            cell_changes(before.get(&cell.id()).copied(), cell).into_iter().map(move |c| (c.clone(), c, cell))
         });
         let mut changes: Vec<_> =
             group(each).into_iter().map(|((kind, text), cells)| (kind, text, name_cells(&cells, new))).collect();
-        let gone: Vec<_> =
-            old.cells.iter().filter(|cell| new.cells.iter().all(|c| c.title() != cell.title())).collect();
+        let gone: Vec<_> = old.cells.iter().filter(|cell| new.cells.iter().all(|c| c.id() != cell.id())).collect();
         if !gone.is_empty() {
-            changes.push((Kind::Lost, "the cell is not in the new run".into(), name_cells(&gone, old)));
+            changes.push((Change::Lost, "the cell is not in the new run".into(), name_cells(&gone, old)));
         }
         changes.sort();
         Diff { changes }
@@ -139,7 +140,7 @@ impl Diff {
         let mut out = String::new();
         for (kind, text, cells) in &self.changes {
             let look = match kind {
-                Kind::Fixed => Style::new().green(),
+                Change::Fixed => Style::new().green(),
                 _ if kind.is_for_the_worse() => Style::new().red().bold(),
                 _ => Style::new().cyan(),
             };

@@ -5,18 +5,34 @@ use std::hash::Hash;
 
 use super::one_line;
 use super::output::gist;
-use crate::error::{Error, Kind};
-use crate::results::explain::Explanation;
-use crate::results::{CellResult, Difference, Problem, Results, TestResult};
-use crate::util::count;
+use crate::model::Place;
+use crate::model::text::count;
+use crate::schema::Explanation;
+use crate::schema::{CellError, CellResult, Difference, ErrorKind, Problem, Results, TestResult};
 
 /// More packages than this share one column of a summary.
 const MOST_COLUMNS: usize = 8;
 /// How many of the different ways in which one test fails a summary shows.
 const MOST_WAYS: usize = 3;
 
-pub(super) const UNSTABLE: &str =
-    "it failed among other tests and passed alone; if they share state on purpose, use --isolate";
+/// What to say of a test that is unstable.
+pub(super) fn instability(test: &TestResult) -> Option<&'static str> {
+    let alone = "it failed among other tests and passed alone; if they share state on purpose, use --isolate";
+    test.unstable.then_some(if test.retried {
+        "it failed, and passed on a retry that its runner was told to make"
+    } else {
+        alone
+    })
+}
+
+/// What to say of a result that did not come from its cell.
+pub(super) fn provenance(test: &TestResult) -> Option<&'static str> {
+    match test.ran_on {
+        Place::Cell => None,
+        Place::Host => Some("it ran on the host"),
+        Place::Compiler => Some("it was only compiled"),
+    }
+}
 
 /// Something, and the cells that it is true of.
 pub(super) type InCells<'a, T> = (T, Vec<&'a CellResult>);
@@ -40,19 +56,19 @@ pub(super) fn name_cells(cells: &[&CellResult], results: &Results) -> String {
     if cells.len() == results.cells.len() && cells.len() > 1 {
         return "every cell".into();
     }
-    let of_target = cells.chunk_by(|a, b| a.target == b.target).map(|same| {
-        let (target, mode) = (&same[0].target, same[0].mode);
-        let all = || results.cells.iter().filter(|cell| cell.target == *target);
+    let of_target = cells.chunk_by(|a, b| a.name.target == b.name.target).map(|same| {
+        let (target, mode) = (&same[0].name.target, &same[0].name.mode);
+        let all = || results.cells.iter().filter(|cell| cell.name.target == *target);
         if same.len() > 1 && same.len() == all().count() {
             return format!("{target} (every cell)");
         }
         if same.len() > 1
-            && same.iter().all(|cell| cell.mode == mode)
-            && same.len() == all().filter(|cell| cell.mode == mode).count()
+            && same.iter().all(|cell| cell.name.mode == *mode)
+            && same.len() == all().filter(|cell| cell.name.mode == *mode).count()
         {
             return format!("{target} (every {mode} cell)");
         }
-        format!("{target} {}", same.iter().map(|cell| cell.label()).collect::<Vec<_>>().join(", "))
+        format!("{target} {}", same.iter().map(|cell| cell.name.label.clone()).collect::<Vec<_>>().join(", "))
     });
     one_line(&of_target.collect::<Vec<_>>().join("; "))
 }
@@ -72,7 +88,7 @@ pub(super) fn columns(results: &Results) -> Vec<Option<&str>> {
     if packages.len() > MOST_COLUMNS { vec![None] } else { packages.into_iter().map(Some).collect() }
 }
 
-/// A test that fails unexpectedly.
+/// A test that fails unexpectedly, or passed only on a retry.
 pub(super) struct Failure<'a> {
     pub(super) binary: &'a str,
     pub(super) name: &'a str,
@@ -104,7 +120,7 @@ impl<'a> Failure<'a> {
 pub(super) fn failures(results: &Results) -> Vec<Failure<'_>> {
     let mut by_test = BTreeMap::<_, Vec<_>>::new();
     for cell in &results.cells {
-        for test in cell.tests.iter().filter(|test| test.is_unexpected()) {
+        for test in cell.tests.iter().filter(|test| test.is_unexpected() || test.retried) {
             let way = (state(test), &test.reason, gist(test));
             by_test.entry((&*test.binary, &*test.name)).or_default().push((way, test, cell));
         }
@@ -128,7 +144,7 @@ pub(super) fn trials(explanation: &Explanation) -> Option<String> {
     };
     let each = explanation.trials.iter().map(|trial| {
         let outcomes: Vec<_> = times("failed", trial.failed).into_iter().chain(times("passed", trial.passed)).collect();
-        format!("{} {}", trial.title(), outcomes.join(" and "))
+        format!("{} {}", trial.cell.id(), outcomes.join(" and "))
     });
     (!explanation.trials.is_empty()).then(|| one_line(&each.collect::<Vec<_>>().join("; ")))
 }
@@ -139,11 +155,14 @@ pub(super) fn problems(results: &Results) -> Vec<InCells<'_, &Problem>> {
 
 pub(super) fn differences(results: &Results) -> Vec<InCells<'_, &Difference>> {
     let each = results.cells.iter().flat_map(|cell| cell.differences.iter().map(move |found| (found, cell)));
-    group(each.map(|(found, cell)| ((&found.binary, &found.name, &found.text), found, cell)))
+    group(each.map(|(found, cell)| ((&found.binary, &found.name, &found.text, found.fails), found, cell)))
 }
 
 /// Why cells did not run, other than that the user interrupted.
-pub(super) fn errors(results: &Results) -> Vec<InCells<'_, &Error>> {
+pub(super) fn errors(results: &Results) -> Vec<InCells<'_, &CellError>> {
     let each = results.cells.iter().filter_map(|cell| Some((cell.error.as_ref()?, cell)));
-    group(each.filter(|(error, _)| error.kind != Kind::Interrupted).map(|(error, cell)| (&error.message, error, cell)))
+    group(
+        each.filter(|(error, _)| error.kind != ErrorKind::Interrupted)
+            .map(|(error, cell)| (&error.message, error, cell)),
+    )
 }

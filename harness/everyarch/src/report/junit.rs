@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::findings::{UNSTABLE, state};
+use super::findings::{instability, provenance, state};
 use super::{one_line, printable};
-use crate::error::{Context, Result};
-use crate::results::explain::Explanation;
-use crate::results::{CellResult, Outcome, Results, TestResult};
+use crate::model::Outcome;
+use crate::model::error::{Context, Result};
+use crate::schema::Explanation;
+use crate::schema::{CellResult, Results, TestResult};
 
 type Explanations<'a> = BTreeMap<(&'a str, &'a str), &'a Explanation>;
 
@@ -28,7 +29,7 @@ fn status(test: &TestResult, explanation: Option<&&Explanation>) -> TestCaseStat
     let reason = test.reason.as_deref();
     if test.is_unexpected() {
         let died = matches!(test.outcome, Outcome::Crash | Outcome::Timeout);
-        let why = if test.unstable { Some(UNSTABLE) } else { explanation.map(|found| &*found.text) };
+        let why = instability(test).or(explanation.map(|found| &*found.text));
         let message = reason.into_iter().chain(why).collect::<Vec<_>>().join("; ");
         let rerun = test.rerun.as_ref().map_or_else(String::new, |rerun| format!("\nrerun: {rerun}\n"));
         let description = format!("{}{rerun}", test.output.as_deref().unwrap_or_default());
@@ -51,10 +52,10 @@ fn status(test: &TestResult, explanation: Option<&&Explanation>) -> TestCaseStat
 
 fn suite(cell: &CellResult, results: &Results, explanations: &Explanations<'_>) -> TestSuite {
     let against = results.variant.as_ref().map_or_else(String::new, |variant| format!(" against {variant}"));
-    let title = one_line(&format!("{}{against}", cell.title()));
+    let title = one_line(&format!("{}{against}", cell.id()));
     let mut suite = TestSuite::new(&title);
     suite.set_time(Duration::try_from_secs_f64(cell.seconds).unwrap_or_default());
-    let own = [("target", cell.target.clone()), ("mode", cell.mode.to_string()), ("cpu", cell.cpu.clone())];
+    let own = [("target", cell.name.target.clone()), ("mode", cell.name.mode.clone()), ("cpu", cell.name.cpu.clone())];
     let own = own.into_iter().chain(cell.page_size.map(|bytes| ("page_size", bytes.to_string())));
     let tools = cell.tools.iter().map(|(tool, version)| (tool.as_str(), version.clone()));
     suite.add_properties(own.chain(tools).map(|(name, value)| (one_line(name), one_line(&value))));
@@ -68,6 +69,7 @@ fn suite(cell: &CellResult, results: &Results, explanations: &Explanations<'_>) 
     for test in &cell.tests {
         let mut case = case(&test.binary, &test.name, status(test, explanations.get(&(&*test.binary, &*test.name))));
         case.add_properties(test.facts.iter().map(|(name, value)| (one_line(name), one_line(value))));
+        case.add_properties(provenance(test).into_iter().chain(instability(test)).map(|text| ("note", text)));
         suite.add_test_case(case);
     }
     for (number, problem) in (1..).zip(&cell.problems) {

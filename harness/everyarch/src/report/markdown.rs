@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::findings::{Failure, UNSTABLE, columns, differences, errors, failures, name_cells, problems, trials};
-use super::output::{excerpt, own_words};
-use super::terminal::{tally, totals, verdict_word};
+use super::findings::{Failure, columns, differences, errors, failures, instability, name_cells, problems, trials};
+use super::output::{excerpt, output_of};
+use super::terminal::{status_word, tally, totals};
 use super::{backslashed, one_line};
-use crate::results::{Results, TestResult, Verdict};
+use crate::schema::{Results, Status, TestResult};
 
 /// GitHub drops a summary of over 1 MiB. This leaves room for the matrix.
 const MOST_BYTES: usize = 700 << 10;
@@ -49,10 +49,10 @@ fn failure(failure: &Failure<'_>, results: &Results) -> String {
     }
     out.push_str("<details><summary>Output</summary>\n\n");
     for (test, cells) in failure.shown() {
-        let reason = test.unstable.then_some(UNSTABLE).or(test.reason.as_deref());
+        let reason = instability(test).or(test.reason.as_deref());
         let reason = reason.map_or_else(String::new, |reason| format!(": {}", plain(reason)));
         let _ = write!(out, "In {}{reason}\n\n", plain(&name_cells(cells, results)));
-        out += &fenced(&excerpt(&own_words(test)));
+        out += &fenced(&excerpt(output_of(test)));
         out += &fenced(&Vec::from_iter(test.rerun.as_deref().map(one_line)));
     }
     failure.others(results).iter().for_each(|others| _ = write!(out, "... {}\n\n", plain(others)));
@@ -65,19 +65,19 @@ fn matrix(results: &Results) -> String {
     let mut out = header(&titles.chain(columns.iter().map(|name| plain(name.unwrap_or("Tests")))).collect::<Vec<_>>());
     let bold_if = |bad: bool, text: String| if bad { format!("**{text}**") } else { text };
     for cell in &results.cells {
-        let verdict = bold_if(cell.verdict() != Verdict::Green, verdict_word(cell.verdict()).into());
+        let verdict = bold_if(cell.status() != Status::Green, status_word(cell.status()).into());
         let counts = columns.iter().map(|package| {
             let tests = cell.tests.iter().filter(|test| package.is_none_or(|package| test.package() == package));
             bold_if(tests.clone().any(TestResult::is_unexpected), tally(tests))
         });
-        out += &row([plain(&cell.target), plain(&cell.label()), verdict].into_iter().chain(counts));
+        out += &row([plain(&cell.name.target), plain(&cell.name.label), verdict].into_iter().chain(counts));
     }
     out
 }
 
 pub(crate) fn render(results: &Results) -> String {
     let against = results.variant.as_ref().map_or_else(String::new, |variant| format!(" against {}", plain(variant)));
-    let mut out = format!("## everyarch{against}: {}\n\n{}.\n\n", verdict_word(results.verdict()), totals(results));
+    let mut out = format!("## everyarch{against}: {}\n\n{}.\n\n", status_word(results.status()), totals(results));
     let cells = |cells: &[_]| plain(&name_cells(cells, results));
 
     let mut parts = Vec::new();
@@ -90,9 +90,16 @@ pub(crate) fn render(results: &Results) -> String {
         parts.push(format!("### DIED {binary}\n\nIn {}: {text}\n\n{output}", cells(&at)));
     }
     let mut heading = "### Differences from the snapshots\n\n";
-    for (difference, at) in differences(results).into_iter().filter(|(difference, _)| difference.fails) {
+    for (difference, at) in
+        differences(results).into_iter().filter(|(difference, _)| difference.fails || difference.accepted)
+    {
         let (name, binary, text) = (code(&difference.name), code(&difference.binary), plain(&difference.text));
-        parts.push(format!("{}- Test {name} in {binary}: {text} ({})\n", std::mem::take(&mut heading), cells(&at)));
+        let accepted = if difference.accepted { ", accepted" } else { "" };
+        parts.push(format!(
+            "{}- Test {name} in {binary}: {text}{accepted} ({})\n",
+            std::mem::take(&mut heading),
+            cells(&at)
+        ));
     }
     for (shown, part) in parts.iter().enumerate() {
         if out.len() + part.len() > MOST_BYTES {

@@ -1,36 +1,18 @@
-//! Cuts a failing test's output down to what the test itself said.
+//! Cuts a failing test's output down for reports, and scrubs what depends on the machine.
 
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
 use super::printable;
-use crate::results::TestResult;
-use crate::util::count;
+use crate::model::text::count;
+use crate::schema::TestResult;
 
 const MOST_LINES: usize = 50;
 const MOST_COLUMNS: usize = 400;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-/// What `test` printed, without libtest's frame around it. The frame goes to another stream than a panic's message,
-/// so their pieces come in any order.
-pub(super) fn own_words(test: &TestResult) -> String {
-    static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"test result: FAILED\. 0 passed; 1 failed;[^\n]*? filtered out|; finished in [\d.]+s\n")
-    });
-    let (output, name) = (test.output.as_deref().unwrap_or_default(), &test.name);
-    let Some(rest) = output.strip_prefix("running 1 test\n") else { return output.to_owned() };
-    let mut words = SUMMARY.replace_all(rest, "").into_owned();
-    let hint = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n";
-    for piece in [&format!("{name} --- FAILED\n"), &format!("    {name}\n"), "failures:\n", "failures:\n", hint] {
-        if let Some(at) = words.rfind(piece) {
-            words.replace_range(at..at + piece.len(), "");
-        }
-    }
-    words.trim_matches('\n').to_owned()
+pub(super) fn output_of(test: &TestResult) -> &str {
+    test.output.as_deref().unwrap_or_default()
 }
 
 /// The lines to show where space is short.
@@ -49,9 +31,11 @@ pub(super) fn excerpt(output: &str) -> Vec<String> {
 
 /// A failure's words without what differs between cells that fail alike: thread ids, addresses, times, backtraces.
 pub(super) fn gist(test: &TestResult) -> String {
-    static VARYING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"' \(\d+\)|0x[0-9a-f]{7,}|\d+(\.\d+)? ?[mnµ]?s\b|(?s:stack backtrace:.*)"));
-    let lines = excerpt(&own_words(test));
+    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"' \(\d+\)|0x[0-9a-f]{7,}|\d+(\.\d+)? ?[mnµ]?s\b|(?s:stack backtrace:.*)")
+            .expect("the pattern is valid")
+    });
+    let lines = excerpt(output_of(test));
     let words = lines.iter().filter(|line| !line.is_empty()).fold(String::new(), |words, line| words + line + "\n");
     VARYING.replace_all(&words, "#").into_owned()
 }
@@ -59,20 +43,16 @@ pub(super) fn gist(test: &TestResult) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::Outcome;
+    use crate::model::Outcome;
 
     fn failure(thread: u32, left: u32, backtrace: &str) -> TestResult {
-        let output = format!(
-            "running 1 test\n\nthread 't' ({thread}) panicked at a.rs:1:1:\nt --- FAILED\nleft: {left}\n{backtrace}\n\
-             failures:\n\nfailures:\n    t\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; \
-             {thread} filtered out; finished in 0.0{thread}s\n\n"
-        );
+        let output =
+            format!("thread 't' ({thread}) panicked at a.rs:1:1:\nleft: {left} after 0.0{thread}s\n{backtrace}");
         TestResult { output: Some(output), ..TestResult::new("c::lib", "t", Outcome::Fail) }
     }
 
     #[test]
-    fn the_frame_goes_and_the_test_s_words_stay() {
-        assert_eq!(own_words(&failure(7, 1, "")), "thread 't' (7) panicked at a.rs:1:1:\nleft: 1");
+    fn blank_lines_shrink_and_escapes_stay_text() {
         assert_eq!(excerpt("one\n\n\ntwo\x1b[2J\n"), ["one", "", "two\\u{1b}[2J"]);
     }
 

@@ -5,13 +5,15 @@ use std::fmt::Write;
 use console::{Alignment, Style, pad_str, style};
 
 use super::findings::{
-    Failure, UNSTABLE, columns, differences, errors, failures, group, name_cells, problems, state, trials,
+    Failure, columns, differences, errors, failures, group, instability, name_cells, problems, provenance, state,
+    trials,
 };
-use super::output::{excerpt, own_words};
+use super::output::{excerpt, output_of};
 use super::{one_line, printable};
-use crate::error::Kind;
-use crate::results::{Outcome, Results, TestResult, Verdict};
-use crate::util::count;
+use crate::model::text::count;
+use crate::model::{Outcome, Place};
+use crate::schema::ErrorKind;
+use crate::schema::{Results, Status, TestResult};
 
 const MOST_MENTIONS: usize = 12;
 
@@ -28,11 +30,10 @@ fn write_failure(out: &mut String, failure: &Failure<'_>, results: &Results) {
     }
     for (test, cells) in failure.shown() {
         let _ = writeln!(out, "    in {}", name_cells(cells, results));
-        if test.unstable {
-            let _ = writeln!(out, "    {UNSTABLE}");
+        for remark in [provenance(test), instability(test), test.reason.as_deref()].into_iter().flatten() {
+            let _ = writeln!(out, "    {}", one_line(remark));
         }
-        test.reason.iter().for_each(|reason| _ = writeln!(out, "    {}", one_line(reason)));
-        write_output(out, &own_words(test));
+        write_output(out, output_of(test));
         test.rerun.iter().for_each(|rerun| _ = writeln!(out, "    {} {}", style("rerun:").dim(), printable(rerun)));
     }
     failure.others(results).iter().for_each(|others| _ = writeln!(out, "    {others}"));
@@ -67,10 +68,14 @@ fn write_skips(out: &mut String, results: &Results) {
 
 fn write_differences(out: &mut String, results: &Results) {
     let (failing, mut mentioned): (Vec<_>, Vec<_>) =
-        differences(results).into_iter().partition(|(difference, _)| difference.fails);
+        differences(results).into_iter().partition(|(difference, _)| difference.fails || difference.accepted);
     mentioned.sort_by_key(|(difference, _)| !difference.name.is_empty());
     for (difference, cells) in failing.iter().chain(mentioned.iter().take(MOST_MENTIONS)) {
-        let word = if difference.fails { style("SNAPSHOT").red().bold() } else { style("note").cyan() };
+        let word = match (difference.fails, difference.accepted) {
+            (true, _) => style("SNAPSHOT").red().bold(),
+            (_, true) => style("accepted").yellow().bold(),
+            _ => style("note").cyan(),
+        };
         let test = if difference.name.is_empty() { String::new() } else { format!(" {}:", difference.name) };
         let what = one_line(&format!("{}{test} {}", difference.binary, difference.text));
         let _ = writeln!(out, "{word} {what} ({})", name_cells(cells, results));
@@ -78,15 +83,15 @@ fn write_differences(out: &mut String, results: &Results) {
     if mentioned.len() > MOST_MENTIONS {
         let _ = writeln!(out, "{} and {} more", style("note").cyan(), mentioned.len() - MOST_MENTIONS);
     }
-    if !failing.is_empty() {
-        let _ = writeln!(out, "    if that is as it should be, run `cargo insta review`, or again with --accept");
+    if failing.iter().any(|(difference, _)| difference.fails) {
+        let _ = writeln!(out, "    if that is as it should be, run again with --accept");
     }
 }
 
 fn write_errors(out: &mut String, results: &Results) {
     for (error, cells) in errors(results) {
         // The compiler's words were shown in full when the build failed.
-        let text = if error.kind == Kind::Build { error.message.clone() } else { error.to_string() };
+        let text = if error.kind == ErrorKind::Build { error.message.clone() } else { error.to_string() };
         let _ = writeln!(out, "{} {}: {}", style("error:").red().bold(), name_cells(&cells, results), printable(&text));
     }
     for missing in &results.unavailable {
@@ -95,7 +100,7 @@ fn write_errors(out: &mut String, results: &Results) {
             "{} {} {}: {}",
             style("not available:").dim(),
             one_line(&missing.target),
-            missing.mode,
+            one_line(&missing.mode),
             printable(&missing.reason)
         );
     }
@@ -105,12 +110,21 @@ fn write_errors(out: &mut String, results: &Results) {
 pub(crate) fn tally<'a>(tests: impl Iterator<Item = &'a TestResult>) -> String {
     const WORDS: [&str; 7] = ["pass", "fail", "crash", "timeout", "unstable", "expected", "skip"];
     let mut counts = [0; WORDS.len()];
+    let (mut on_host, mut compiled) = (0, 0);
     for test in tests {
+        on_host += usize::from(test.ran_on == Place::Host);
+        compiled += usize::from(test.ran_on == Place::Compiler);
         counts[WORDS.iter().position(|known| *known == state(test)).unwrap_or_default()] += 1;
     }
     let parts: Vec<_> =
         WORDS.iter().zip(counts).filter(|(_, n)| *n > 0).map(|(word, n)| format!("{n} {word}")).collect();
-    if parts.is_empty() { "-".into() } else { parts.join(", ") }
+    let elsewhere = [(on_host, "on the host"), (compiled, "only compiled")];
+    let elsewhere: Vec<_> = elsewhere.iter().filter(|(n, _)| *n > 0).map(|(n, words)| format!("{n} {words}")).collect();
+    match (&parts[..], &elsewhere[..]) {
+        ([], _) => "-".into(),
+        (_, []) => parts.join(", "),
+        _ => format!("{} ({})", parts.join(", "), elsewhere.join(", ")),
+    }
 }
 
 /// The counts of a whole run: "12 pass, 1 skip in 2 cells".
@@ -121,13 +135,13 @@ pub(super) fn totals(results: &Results) -> String {
 }
 
 /// One word for how a cell or a run went.
-pub(crate) fn verdict_word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Green => "ok",
-        Verdict::Failed => "FAILED",
-        Verdict::DidNotRun | Verdict::Misused => "DID NOT RUN",
-        Verdict::DidNotBuild => "DID NOT BUILD",
-        Verdict::Interrupted => "INTERRUPTED",
+pub(crate) fn status_word(status: Status) -> &'static str {
+    match status {
+        Status::Green => "ok",
+        Status::Failed => "FAILED",
+        Status::DidNotRun | Status::Misused => "DID NOT RUN",
+        Status::DidNotBuild => "DID NOT BUILD",
+        Status::Interrupted => "INTERRUPTED",
     }
 }
 
@@ -140,8 +154,8 @@ fn write_matrix(out: &mut String, results: &Results) {
     let mut rows = vec![vec![String::new(); 3]];
     rows[0].extend(columns.iter().map(|package| style(one_line(package.unwrap_or("tests"))).bold().to_string()));
     for cell in &results.cells {
-        let verdict = colour(cell.verdict() == Verdict::Green).apply_to(verdict_word(cell.verdict()));
-        let mut row = vec![one_line(&cell.target), one_line(&cell.label()), verdict.to_string()];
+        let verdict = colour(cell.status() == Status::Green).apply_to(status_word(cell.status()));
+        let mut row = vec![one_line(&cell.name.target), one_line(&cell.name.label), verdict.to_string()];
         for package in &columns {
             let tests = cell.tests.iter().filter(|test| package.is_none_or(|package| test.package() == package));
             let text = tally(tests.clone());
@@ -178,8 +192,8 @@ pub(crate) fn render(results: &Results) -> String {
     write_errors(&mut out, results);
     out.push('\n');
     write_matrix(&mut out, results);
-    let verdict = results.verdict();
-    let word = colour(verdict == Verdict::Green).apply_to(verdict_word(verdict));
+    let verdict = results.status();
+    let word = colour(verdict == Status::Green).apply_to(status_word(verdict));
     let _ = writeln!(out, "\n{word}: {}", totals(results));
     out
 }

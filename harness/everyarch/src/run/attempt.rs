@@ -1,122 +1,195 @@
-//! One process of a test binary, watched to its end.
+//! One process of a test binary, watched to its end and told as events.
 
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use crate::error::Result;
+use super::diagnosis::Diagnosis;
 use crate::framework::records::{self, Records};
-use crate::framework::{Batch, Framework, RECORDS, Reader, Report};
-use crate::machine::{Channel, Exit, Job, Launch, Machine, Streams, Watcher};
-use crate::util::capture::Capture;
-use crate::util::interrupt;
+use crate::framework::{Batch, Log, RECORDS, Reader, Report, Suite, VERDICTS};
+use crate::machine::{Channel, Job, Machine, START_NOTES, SideFile, Streams, Watcher};
+use crate::model::error::{Error, Result};
+use crate::model::{BinaryId, Ending, Event, Exit, Outcome, Place, Purpose, Stop, TestId};
+use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
+use crate::os::interrupt;
+use crate::os::launch::Launch;
 
-/// How much of one test's output is kept: half from its start and half from its end.
-pub(super) const OUTPUT_LIMIT: usize = 64 << 10;
 /// A batch's output ends with the messages of all its failures.
 const BATCH_OUTPUT_LIMIT: usize = 2 << 20;
 
-pub(super) struct Attempt {
-    pub(super) report: Report,
-    pub(super) records: Records,
-    pub(super) exit: Exit,
-    /// Whether we killed it because no verdict had come for the time-out.
-    pub(super) timed_out: bool,
-    /// Whether we killed it because the user interrupted.
-    pub(super) interrupted: bool,
-    pub(super) output: String,
-}
-
-struct Watch<'a> {
-    reader: Box<dyn Reader + 'a>,
-    records: Records,
-    output: Capture,
-    timeout: Duration,
-    /// None until the process has started, since restoring a guest is no part of a test's time.
-    last_progress: Option<Instant>,
-    timed_out: bool,
-    interrupted: bool,
-}
-
-impl Watcher for Watch<'_> {
-    fn data(&mut self, channel: Channel, bytes: &[u8]) {
-        match channel {
-            RECORDS => self.records.feed(bytes),
-            Channel::Stdout | Channel::Stderr => self.output.push(bytes),
-            Channel::Side(_) => {}
-        }
-        if self.reader.feed(channel, bytes) {
-            self.last_progress = Some(Instant::now());
-        }
-    }
-
-    fn poll(&mut self) -> Result<Option<Signal>> {
-        if self.timed_out || self.interrupted {
-            return Ok(None);
-        }
-        self.interrupted = interrupt::check().is_err();
-        self.timed_out = self.last_progress.get_or_insert_with(Instant::now).elapsed() > self.timeout;
-        Ok((self.timed_out || self.interrupted).then_some(Signal::KILL))
-    }
-}
+/// Tells the time, which a test of the scheduler wants to steer.
+pub(super) type Clock<'a> = &'a (dyn Fn() -> Instant + Sync);
 
 /// What all processes of one binary in one cell have in common.
-pub(super) struct Starter<'a> {
+pub(super) struct Attempter<'a> {
+    pub(super) binary: &'a BinaryId,
+    pub(super) suite: &'a dyn Suite,
     pub(super) machine: &'a dyn Machine,
-    pub(super) framework: &'a dyn Framework,
-    pub(super) threads: Option<usize>,
+    /// Where that machine is: the host, for the tests of a procedural macro.
+    pub(super) place: Place,
+    pub(super) diagnosis: Option<&'a Diagnosis<'a>>,
+    pub(super) log: &'a Log,
+    /// For one test.
     pub(super) timeout: Duration,
+    pub(super) clock: Clock<'a>,
 }
 
-impl Starter<'_> {
-    /// Runs `tests`, which are `whole` if they are all that the binary lists. `adjust` has the last word on how.
-    pub(super) fn attempt(&self, tests: &[&str], whole: bool, adjust: impl FnOnce(&mut Launch)) -> Result<Attempt> {
-        let Starter { machine, framework, threads, timeout } = *self;
+/// What the scheduler needs to know of an attempt. The judge is told more.
+pub(super) struct Summary {
+    /// The tests that got a verdict.
+    pub(super) outcomes: HashMap<TestId, Outcome>,
+    /// Those whose notes only a process of their own can tell from those of others.
+    pub(super) unclear: Vec<TestId>,
+    pub(super) ending: Ending,
+}
+
+/// A process that has ended.
+pub(super) struct Ran {
+    pub(super) launch: Launch,
+    pub(super) records: Records,
+    report: Report,
+    ending: Ending,
+}
+
+impl Attempter<'_> {
+    /// Runs `tests` in one process. After an error, nothing that the process did counts.
+    pub(super) fn attempt(&self, tests: &[TestId], purpose: Purpose) -> Result<Summary> {
+        let Ran { launch, records, report, mut ending } = self.watch(tests, purpose, |_| {})?;
+        let is_by_itself = ending.stop.is_none() && !ending.is_lost();
+        if let Some(diagnosis) = self.diagnosis.filter(|_| is_by_itself && ending.exit != Exit::Code(0)) {
+            diagnosis.rule_out_our_faults(self.machine, &launch, &ending, report.verdicts.len() < tests.len())?;
+            if purpose == Purpose::Alone && ending.exit == Exit::Signal(Signal::ILL.as_raw()) {
+                ending.detail = diagnosis.illegal_instruction(self, tests)?;
+            }
+        }
+        let ran_on = if self.place == Place::Cell && !records.started {
+            self.machine.place_of(&launch.program)
+        } else {
+            self.place
+        };
+        let is_well = ending.is_orderly() && report.verdicts.len() == tests.len();
+        if !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
+            ending.output = shorten(&report.output);
+        }
+        if let Exit::Lost(loss) = &ending.exit {
+            ending.output += &format!("\n--- the end of the guest's console ---\n{}", loss.console);
+        }
+
+        let attempt = self.log.begin(self.binary, tests, purpose);
+        // libtest names each test's thread after the test. A note from any other thread may be any test's.
+        let known: HashSet<_> = tests.iter().collect();
+        let mut has_strays = false;
+        for (thread, note) in records.notes {
+            let test = Some(TestId::first(&thread)).filter(|test| known.contains(test));
+            has_strays |= test.is_none() && tests.len() > 1;
+            self.log.tell(Event::Noted(attempt, test, note));
+        }
+        let mut summary = Summary { outcomes: HashMap::new(), unclear: Vec::new(), ending: ending.clone() };
+        for (test, mut verdict) in report.verdicts {
+            summary.outcomes.insert(test.clone(), verdict.outcome);
+            summary.unclear.extend((has_strays && !verdict.ignored).then(|| test.clone()));
+            verdict.output = verdict.output.as_deref().map(shorten);
+            self.log.tell(Event::Finished { attempt, test, verdict, ran_on });
+        }
+        self.log.tell(Event::Ended(attempt, ending));
+        if summary.ending.stop == Some(Stop::Interrupted) { Err(Error::interrupted()) } else { Ok(summary) }
+    }
+
+    /// Runs `tests` in one process, and tells nobody. `adjust` has the last word on how it starts.
+    pub(super) fn watch(&self, tests: &[TestId], purpose: Purpose, adjust: impl FnOnce(&mut Launch)) -> Result<Ran> {
         interrupt::check()?;
-        let side_files = vec![machine.side_file(), machine.side_file()];
-        let threads = threads.unwrap_or_else(|| machine.cpus());
-        let (mut launch, reader) = framework.start(&Batch { tests, whole, threads, verdict_file: &side_files[0] });
-        launch.set(records::VARIABLE, &side_files[1]);
+        let [verdicts, notes] = [VERDICTS, RECORDS].map(|name| SideFile::new(self.machine, name));
+        let (mut launch, reader) =
+            self.suite.start(&Batch { tests, purpose, cpus: self.machine.cpus(), verdict_file: &verdicts.path });
+        launch.set(records::VARIABLE, &notes.path);
+        if self.machine.place_of(&launch.program) == Place::Host {
+            launch.set(START_NOTES, &notes.path);
+        }
         adjust(&mut launch);
         let mut watch = Watch {
+            attempter: self,
+            tests,
+            purpose,
             reader,
             records: Records::default(),
             output: Capture::new(if tests.len() == 1 { OUTPUT_LIMIT } else { BATCH_OUTPUT_LIMIT }),
-            timeout,
-            last_progress: None,
-            timed_out: false,
-            interrupted: false,
+            started: HashMap::new(),
+            last_change: None,
+            stopped: None,
         };
-        let exit =
-            machine.run(&Job { launch, side_files: side_files.clone(), streams: Streams::Captured }, &mut watch)?;
-        let mut output = watch.output.text();
-        let report = watch.reader.finish(&exit, &output)?;
-        if let Exit::Lost(loss) = &exit {
-            output += &format!("\n--- the end of the guest's console ---\n{}", loss.console);
-        }
-        Ok(Attempt {
-            report,
-            records: watch.records,
-            exit,
-            timed_out: watch.timed_out,
-            interrupted: watch.interrupted,
-            output,
-        })
+        let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Captured };
+        let exit = self.machine.run(job, &mut watch)?;
+        let (stop, running) = match watch.stopped {
+            Some((stop, overran)) => (Some(stop), overran),
+            None => (None, watch.reader.running().unwrap_or_default().into_iter().cloned().collect()),
+        };
+        let report = watch.reader.finish(Some(&exit).filter(|_| stop.is_none()), watch.output.text())?;
+        let ending = Ending { exit, stop, running, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
+        Ok(Ran { launch, records: watch.records, report, ending })
     }
 }
 
-impl Attempt {
-    /// Whether the process came to the end that its verdicts call for.
-    pub(super) fn ended_well(&self) -> bool {
-        self.report.ended_well && !matches!(self.exit, Exit::Lost(_))
+struct Watch<'a> {
+    attempter: &'a Attempter<'a>,
+    tests: &'a [TestId],
+    purpose: Purpose,
+    reader: Box<dyn Reader + 'a>,
+    records: Records,
+    output: Capture,
+    /// When each running test was first seen to run.
+    started: HashMap<TestId, Instant>,
+    /// When that set last changed. None until the process has started, since restoring a guest is no part of its time.
+    last_change: Option<Instant>,
+    /// Why we killed it, and the tests that had overrun.
+    stopped: Option<(Stop, Vec<TestId>)>,
+}
+
+impl Watch<'_> {
+    /// Holds each running test against the time for one, whatever runs beside it.
+    fn overrun(&mut self) -> Option<(Stop, Vec<TestId>)> {
+        let (now, limit) = ((self.attempter.clock)(), self.attempter.timeout);
+        let since = *self.last_change.get_or_insert(now);
+        if self.purpose == Purpose::Alone {
+            return (now - since > limit).then(|| (Stop::Overran(limit), self.tests.to_vec()));
+        }
+        let Some(running) = self.reader.running() else {
+            // With no sign of the tests' starts, all that can be held against a limit is their sum.
+            let sum = limit.saturating_mul(self.tests.len() as u32);
+            let (allowed, stop) = if self.purpose == Purpose::Confirm {
+                (sum, Stop::Overran(sum))
+            } else {
+                (limit, Stop::Unobserved(limit))
+            };
+            return (now - since > allowed).then_some((stop, Vec::new()));
+        };
+        let started: HashMap<_, _> =
+            running.iter().map(|&test| (test.clone(), self.started.get(test).copied().unwrap_or(now))).collect();
+        if started != self.started {
+            (self.started, self.last_change) = (started, Some(now));
+        }
+        let overran: Vec<_> =
+            running.iter().filter(|test| now - self.started[**test] > limit).map(|&test| test.clone()).collect();
+        let is_stuck = running.is_empty() && self.last_change.is_some_and(|since| now - since > limit);
+        (is_stuck || !overran.is_empty()).then_some((Stop::Overran(limit), overran))
+    }
+}
+
+impl Watcher for Watch<'_> {
+    fn data(&mut self, channel: Channel<'_>, bytes: &[u8]) {
+        match channel {
+            Channel::Side(RECORDS) => self.records.feed(bytes),
+            Channel::Stdout | Channel::Stderr => self.output.push(bytes),
+            Channel::Side(_) => {}
+        }
+        self.reader.feed(channel, bytes);
     }
 
-    /// Completes "the process ...".
-    pub(super) fn ending(&self, timeout: Duration) -> String {
-        match &self.exit {
-            Exit::Lost(_) if self.timed_out => format!("gave no verdict for {timeout:?}, and {}", self.exit),
-            _ if self.timed_out => format!("gave no verdict for {timeout:?}"),
-            exit => exit.to_string(),
+    fn poll(&mut self) -> Result<Option<Signal>> {
+        if self.stopped.is_some() {
+            return Ok(None);
         }
+        self.stopped = if interrupt::check().is_err() { Some((Stop::Interrupted, Vec::new())) } else { self.overrun() };
+        Ok(self.stopped.is_some().then_some(Signal::KILL))
     }
 }

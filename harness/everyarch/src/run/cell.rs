@@ -1,209 +1,180 @@
-//! Runs one target's binaries in one cell.
+//! Runs one target's binaries in one cell, and gives the events.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
-use rayon::ThreadPool;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::attempt::Starter;
-use super::batches::{Batches, Findings};
-use super::illegal::IllegalInstructions;
-use super::{Session, Settings};
-use crate::build::{Binary, Build, elf};
+use super::attempt::Attempter;
+use super::diagnosis::Diagnosis;
+use super::scheduler::{self, Policy};
+use super::{Ready, Run};
 use crate::catalog::Cell;
-use crate::error::{Error, Result};
-use crate::framework::{self, Framework};
-use crate::machine::{self, Local, Machine, Probe};
-use crate::results::{CellResult, Outcome};
-use crate::store::Kit;
-use crate::util::console::{self, Meter};
-use crate::util::{digest, files, interrupt, quote_all};
+use crate::framework::{Ask, Log, Suite, VERDICTS};
+use crate::machine::{self, Answer, Machine, SideFile, loadable, probe};
+use crate::model::error::Result;
+use crate::model::{Built, Event, Place, Selection, digest};
+use crate::os::console::{self, Meter};
+use crate::os::launch::Launch;
+use crate::os::{files, interrupt};
+use crate::project::{Binary, Delegation};
 
-pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// A target that is ready to run.
-pub(crate) struct Built {
-    pub(crate) kit: Kit,
-    pub(crate) build: Build,
-}
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct CellRun<'a> {
-    pub(super) session: &'a Session,
-    pub(super) settings: &'a Settings,
-    pub(super) source: &'a super::Source,
+    pub(super) run: &'a Run<'a>,
     pub(super) cell: &'a Cell<'a>,
-    pub(super) built: &'a Built,
+    pub(super) ready: &'a Ready,
+    pub(super) selection: &'a Selection,
 }
 
-/// A binary's list, which also says that the binary passed its check.
-#[derive(Serialize, Deserialize)]
-struct KeptList {
-    key: String,
-    tests: Vec<String>,
-}
+impl<'a> CellRun<'a> {
+    /// Runs the binaries for which `wanted` holds. Whatever goes wrong is among the events.
+    pub(super) fn events(&self, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> Vec<Event> {
+        let (started, log) = (Instant::now(), Log::default());
+        let binaries: Vec<_> = self.ready.build.binaries.iter().filter(|binary| wanted(binary)).collect();
+        let named = binaries.iter().map(|binary| (binary.id.clone(), binary.selector.clone())).collect();
+        log.tell(Event::Built(Built { binaries: named, ..self.ready.build.summary() }));
+        log.tell(Event::Used(self.ready.kit.versions.clone()));
+        if let Err(error) = self.run_binaries(&binaries, &log).and_then(|()| interrupt::check()) {
+            log.tell(Event::Broke(error));
+        }
+        log.tell(Event::Closed(started.elapsed()));
+        log.into_events()
+    }
 
-impl CellRun<'_> {
-    /// Runs the binaries for which `wanted` holds, on the threads of `pool`.
-    pub(super) fn run(&self, pool: &ThreadPool, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> CellResult {
-        let started = Instant::now();
-        let mut result = CellResult { tools: self.built.kit.versions.clone(), ..CellResult::new(self.cell) };
-        let findings = Mutex::default();
-        let outcome = match &self.settings.nextest {
-            None => self.run_binaries(pool, wanted, &mut result, &findings),
-            // nextest runs no doctests, so those stay ours.
-            Some(nextest) => self
-                .run_binaries(pool, &|binary| binary.launch().is_none() && wanted(binary), &mut result, &findings)
-                .and_then(|()| nextest.run(self, &findings)),
+    pub(super) fn open(&self) -> Result<Box<dyn Machine + 'a>> {
+        let (session, Ready { kit, build, .. }) = (self.run.session, self.ready);
+        machine::open(&session.store, self.cell, kit, &session.machine_options(&build.sources, &build.builds))
+    }
+
+    fn run_binaries(&self, binaries: &[&Binary], log: &Log) -> Result<()> {
+        interrupt::check()?;
+        let (store, Ready { kit, build, .. }) = (&self.run.session.store, self.ready);
+        let progress = console::bar("Running", self.cell.id().to_string(), Meter::Items(binaries.len() as u64));
+        let machine = self.open()?;
+        log.tell(Event::Used(machine.versions()));
+        log.tell(Event::Probed(probe::prove(store, self.cell, &*machine)?));
+
+        let host = binaries.iter().any(|binary| binary.on_host).then(|| machine::host(store, kit)).transpose()?;
+        let diagnosis = Diagnosis::new(self.cell, kit);
+        let run_one = |binary: &&Binary| {
+            let ran = match host.as_ref().filter(|_| binary.on_host) {
+                Some(host) => self.run_binary(binary, host, None, log),
+                None => self.run_binary(binary, &*machine, Some(&diagnosis), log),
+            };
+            // One binary that cannot start does not keep the others from running.
+            if let Err(error) = ran {
+                log.tell(Event::Broke(interrupt::check().err().unwrap_or_else(|| error.about(&binary.id))));
+            }
+            progress.inc(1);
         };
-        result.error = outcome.err();
-        let Findings { tests, problems } = findings.into_inner().unwrap_or_default();
-        (result.tests, result.problems) = (tests, problems);
-        self.finish(&mut result);
-        result.seconds = started.elapsed().as_secs_f64();
-        result
+        let ours: Vec<_> = binaries.iter().copied().filter(|binary| !binary.delegated).collect();
+        match self.run.overlap() {
+            Some(_) => self.run.pool.install(|| ours.par_iter().with_max_len(1).for_each(run_one)),
+            None => ours.iter().for_each(run_one),
+        }
+        let Some(runner) = build.runner.as_ref().filter(|_| ours.len() < binaries.len()) else { return Ok(()) };
+        for binary in binaries.iter().filter(|binary| binary.delegated) {
+            self.check(binary)?;
+        }
+        machine::with_attached(&*machine, |attachment| {
+            let delegation = Delegation {
+                environment: &self.run.session.environment(self.cell.target, kit),
+                attachment,
+                selection: self.selection,
+                log,
+                given_timeout: self.run.settings.timeout,
+                project_timeout: self.run.session.config.timeout.map(|seconds| seconds.0),
+                default_timeout: DEFAULT_TIMEOUT,
+                jobs: self.run.settings.jobs,
+            };
+            runner.run(build, &delegation)
+        })
     }
 
-    /// Puts the tests in order, gives failures their rerun command, and refuses a cell that ran nothing.
-    pub(super) fn finish(&self, result: &mut CellResult) {
-        result.tests.sort_by(|a, b| (&a.binary, &a.name).cmp(&(&b.binary, &b.name)));
-        result.problems.sort_by(|a, b| a.binary.cmp(&b.binary));
-        for test in result.tests.iter_mut().filter(|test| test.is_unexpected()) {
-            let binary = self.built.build.binaries.iter().find(|binary| binary.id == test.binary);
-            let (start, options) = (&self.settings.rerun_start, &self.settings.rerun_options);
-            let mut words =
-                [&self.cell.arguments()[..], options, binary.map_or(&[][..], |binary| &binary.selector)].concat();
-            // An unstable test fails only in company.
-            if !test.unstable {
-                words.push("--".into());
-                words.extend(self.settings.filter.ignored_flag().map(String::from));
-                words.extend(["--exact".into(), test.name.clone()]);
-            }
-            test.rerun = Some(format!("{start} {}", quote_all(words)));
-        }
-        if result.error.is_none() && !result.ran_a_test() && !self.settings.is_filtered() {
-            result.error = Some(Error::unavailable("no test ran"));
-        }
-    }
-
-    fn run_binaries(
-        &self,
-        pool: &ThreadPool,
-        wanted: &(dyn Fn(&Binary) -> bool + Sync),
-        result: &mut CellResult,
-        findings: &Mutex<Findings>,
-    ) -> Result<()> {
-        interrupt::check()?;
-        let (store, Built { kit, build }) = (&self.session.store, self.built);
-        let progress = console::bar("Running", self.cell.to_string(), Meter::Items(build.binaries.len() as u64));
-        let machine = machine::open(store, self.cell, kit, &self.session.guest_with(&build.folders))?;
-        result.tools.extend(machine.versions());
-        let probe = Probe::of(store, self.cell, &*machine)?;
-        result.tools.entry("libc".into()).or_insert_with(|| probe.libc_version.clone());
-        (result.page_size, result.probe) = (Some(probe.page_size), Some(probe));
-
-        let host = build.binaries.iter().any(|binary| binary.on_host).then(|| Local::native(store, kit)).transpose()?;
-        // One binary that cannot start does not keep the others from running.
-        let mut outcomes: Vec<_> = build.binaries.iter().map(|_| Ok(())).collect();
-        pool.in_place_scope_fifo(|scope| {
-            for (binary, outcome) in build.binaries.iter().zip(&mut outcomes).filter(|(binary, _)| wanted(binary)) {
-                let machine: &dyn Machine = host.as_ref().filter(|_| binary.on_host).map_or(&*machine, |host| host);
-                let named = |error: Error| Error { message: format!("{}: {}", binary.id, error.message), ..error };
-                let progress = &progress;
-                scope.spawn_fifo(move |_| {
-                    *outcome = self.run_binary(binary, machine, findings, progress).map_err(named);
-                    progress.inc(1);
-                });
-            }
-        });
-        interrupt::check()?;
-        outcomes.into_iter().collect::<Result<()>>()?;
-        // The probe's answer may be from an earlier run. A crash counts only if the machine works now.
-        if crate::util::lock(findings).tests.iter().any(|test| test.outcome == Outcome::Crash) {
-            Probe::ask(&*machine)?;
-        }
-        Ok(())
+    fn timeout(&self, binary: &Binary) -> Duration {
+        let configured = binary.settings.timeout.or(self.run.session.config.timeout).map(|seconds| seconds.0);
+        self.run.settings.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT)
     }
 
     fn run_binary(
         &self,
         binary: &Binary,
         machine: &dyn Machine,
-        findings: &Mutex<Findings>,
-        progress: &indicatif::ProgressBar,
+        diagnosis: Option<&Diagnosis<'_>>,
+        log: &Log,
     ) -> Result<()> {
-        let (settings, project) = (self.settings, &self.session.project);
-        let timeout = settings
-            .timeout
-            .or(binary.settings.timeout)
-            .or(project.timeout)
-            .map_or(DEFAULT_TIMEOUT, |seconds| seconds.0);
-        let framework = framework::of(binary, &settings.filter);
-        let all = self.list(binary, &*framework, machine, timeout)?;
-        let chosen: Vec<&str> = all.iter().map(String::as_str).filter(|test| settings.filter.takes(test)).collect();
-        let from_environment = || binary.launch()?.variable("RUST_TEST_THREADS")?.parse().ok();
-        let threads = settings.filter.test_threads.or_else(from_environment).map(usize::from);
-        let batches = Batches {
+        let suite = self.list(binary, machine)?;
+        let attempter = Attempter {
             binary: &binary.id,
-            starter: Starter { machine, framework: &*framework, threads, timeout },
-            illegal: IllegalInstructions { kit: &self.built.kit, cpu: &self.cell.cpu.name },
-            isolate: settings.isolate || binary.settings.isolate || project.isolate,
-            findings,
-            progress,
+            suite: &*suite,
+            machine,
+            place: if binary.on_host { Place::Host } else { Place::Cell },
+            diagnosis,
+            log,
+            timeout: self.timeout(binary),
+            clock: &Instant::now,
         };
-        let outcome = batches.run(&chosen, chosen.len() == all.len());
-        if binary.id.ends_with("::doc") {
-            let mut names = doctest_names(&all);
-            let mut findings = crate::util::lock(findings);
-            for test in findings.tests.iter_mut().filter(|test| test.binary == binary.id) {
-                test.snapshot_name = names.remove(&*test.name);
-            }
-        }
-        outcome
+        let snapshot = self.ready.snapshots.get(&binary.id.package).and_then(|accepted| accepted.snapshot.as_ref());
+        let (records, id) =
+            (snapshot.and_then(|snapshot| snapshot.cells.get(&self.cell.id().label)), binary.id.to_string());
+        let policy = Policy {
+            isolate: self.run.settings.isolate || binary.settings.isolate || self.run.session.config.isolate,
+            jobs: self.run.overlap(),
+            accept: self.run.plan.accept,
+            recorded: &|name| Some(records?.get(&(id.clone(), name.to_owned()))?.outcome),
+        };
+        scheduler::run(&attempter, &policy)
     }
 
-    /// Checks a binary and lists its tests, unless both were done for the same file before.
-    pub(super) fn list(
-        &self,
-        binary: &Binary,
-        framework: &dyn Framework,
-        machine: &dyn Machine,
-        timeout: Duration,
-    ) -> Result<Vec<String>> {
-        let Built { kit, build } = self.built;
-        let list = || {
-            if let Some(launch) = binary.launch().filter(|_| !binary.on_host) {
-                elf::check(launch, self.cell.target, kit)?;
-            }
-            let limit = if framework.has_fixed_list() { timeout.max(DEFAULT_TIMEOUT) } else { timeout };
-            framework.list(&|launch| machine::ask(machine, launch, limit))
-        };
-        let kept = binary.launch().zip(build.lists.as_deref()).filter(|_| framework.has_fixed_list());
-        let Some((launch, folder)): Option<(_, &Utf8Path)> = kept else { return list() };
-        let path = folder.join(digest((launch.program.as_os_str(), self.settings.filter.ignored_flag())));
-        let key = digest((files::stamp(&launch.program), kit.runtime.as_ref().map(|runtime| &runtime.prefix)));
-        let before = std::fs::read(&path).ok().and_then(|json| serde_json::from_slice::<KeptList>(&json).ok());
-        if let Some(kept) = before.filter(|kept| kept.key == key) {
-            return Ok(kept.tests);
+    /// Says why a binary cannot start, before the loader fails to.
+    fn check(&self, binary: &Binary) -> Result<()> {
+        match binary.protocol.program().filter(|_| !binary.on_host) {
+            Some(launch) => loadable::check(launch, self.cell.target, &self.ready.kit),
+            None => Ok(()),
         }
-        let kept = KeptList { key, tests: list()? };
-        files::write(path, serde_json::to_vec(&kept).expect("a list is plain data"))?;
-        Ok(kept.tests)
+    }
+
+    pub(super) fn list<'b>(&'b self, binary: &'b Binary, machine: &dyn Machine) -> Result<Box<dyn Suite + 'b>> {
+        binary.protocol.list(self.selection, &Asker { run: self, binary, machine })
     }
 }
 
-/// A doctest's name ends in its line, which any edit above it changes. Snapshots number an item's doctests instead.
-fn doctest_names(names: &[String]) -> HashMap<&str, String> {
-    let split = |name: &'_ String| -> Option<(String, u64)> {
-        let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
-        Some((item.to_owned(), line.parse().ok()?))
-    };
-    let mut places: Vec<_> = names.iter().filter_map(|name| Some((split(name)?, name.as_str()))).collect();
-    places.sort();
-    let items = places.chunk_by(|a, b| a.0.0 == b.0.0);
-    items
-        .flat_map(|same| (1..).zip(same).map(|(number, ((item, _), name))| (*name, format!("{item}#{number}"))))
-        .collect()
+/// Asks one binary for its tests.
+struct Asker<'a> {
+    run: &'a CellRun<'a>,
+    binary: &'a Binary,
+    machine: &'a dyn Machine,
+}
+
+/// An answer from an earlier run, which also says that the binary passed its check.
+#[derive(Serialize, Deserialize)]
+struct KeptAnswer {
+    key: String,
+    text: String,
+}
+
+impl Ask for Asker<'_> {
+    fn ask(&self, launch: &dyn Fn(&Utf8Path) -> Launch) -> Result<Answer> {
+        self.run.check(self.binary)?;
+        let side = SideFile::new(self.machine, VERDICTS);
+        machine::ask(self.machine, launch(&side.path), Some(side), self.run.timeout(self.binary).max(DEFAULT_TIMEOUT))
+    }
+
+    fn ask_once(&self, launch: Launch) -> Result<Answer> {
+        let Ready { kit, build, .. } = self.run.ready;
+        let Some(folder) = &build.lists else { return self.ask(&|_| launch.clone()) };
+        let path = folder.join(digest((launch.program.as_os_str(), &launch.args)));
+        let key = digest((files::stamp(&launch.program), kit.runtime.as_ref().map(|runtime| &runtime.prefix)));
+        if let Some(kept) = files::read_json::<KeptAnswer>(&path).ok().filter(|kept| kept.key == key) {
+            return Ok(Answer::printed(kept.text.into_bytes()));
+        }
+        let answer = self.ask(&|_| launch.clone())?;
+        if answer.succeeded() && !answer.stdout.is_empty() {
+            files::write_json(path, &KeptAnswer { key, text: String::from_utf8_lossy(&answer.stdout).into_owned() })?;
+        }
+        Ok(answer)
+    }
 }

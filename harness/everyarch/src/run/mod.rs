@@ -1,75 +1,59 @@
-//! Builds each target once, and runs its cells while the next one builds.
+//! Carries a plan out: builds each target once, gathers the events of its cells, and hands them to the judge.
 
 mod attempt;
-mod batches;
 mod cell;
 mod debug;
+mod diagnosis;
 mod explain;
-mod illegal;
-mod nextest;
+#[cfg(test)]
+mod histories;
+mod scheduler;
 mod session;
 pub(crate) mod slurm;
+mod snapshots;
 
+use std::num::NonZeroUsize;
+use std::sync::mpsc::channel;
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
-use camino::Utf8PathBuf;
-
-pub(crate) use self::cell::Built;
 use self::cell::CellRun;
-pub(crate) use self::nextest::{Nextest, note_records_file};
 pub(crate) use self::session::Session;
-use crate::build::{self, CargoOptions, CmakeOptions, Workspace};
-use crate::catalog::{Cell, Mode, Seconds};
-use crate::error::{Context, Error, Result};
-use crate::framework::Filter;
-use crate::results::snapshot::{Scope, SnapshotFile};
-use crate::results::{CellResult, Shard};
-use crate::util::{files, interrupt, lock};
+pub(crate) use self::snapshots::SnapshotFile;
+use crate::catalog::Cell;
+use crate::judge::{self, Events, Snapshots};
+use crate::model::error::{Context, Result};
+use crate::model::{CellSpec, Event, Plan};
+use crate::os::interrupt;
+use crate::os::threads::lock;
+use crate::project::{Build, Package, Project, Site};
+use crate::schema::{CellResult, Results};
+use crate::store::Kit;
 
-/// What there is to test.
-pub(crate) enum Source {
-    Cargo(Box<Workspace>, Box<CargoOptions>),
-    Cmake(CmakeOptions),
-    /// gtest programs that were built elsewhere.
-    Gtest(Vec<Utf8PathBuf>),
-}
-
-impl Source {
-    /// The project's build folder, in which ours lies.
-    pub(crate) fn build_folder(&self) -> Result<Utf8PathBuf> {
-        match self {
-            Source::Cargo(workspace, options) => options.target_folder(workspace),
-            Source::Cmake(options) => Ok(options.within.clone()),
-            Source::Gtest(_) => files::absolute("build"),
-        }
-    }
-}
-
-#[derive(Clone)]
+/// What the command line says of how tests run. The project's files may say more.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
-    pub(crate) filter: Filter,
     pub(crate) isolate: bool,
-    pub(crate) timeout: Option<Seconds>,
-    pub(crate) accept: bool,
-    /// Has nextest run the tests in place of our own runner.
-    pub(crate) nextest: Option<Nextest>,
-    pub(crate) jobs: usize,
-    /// How a command that reruns a test starts, as shell text, and the options that it repeats.
-    pub(crate) rerun_start: String,
-    pub(crate) rerun_options: Vec<String>,
-}
-
-impl Settings {
-    /// Whether tests may be left out. nextest's profile can hold a filter of its own.
-    pub(crate) fn is_filtered(&self) -> bool {
-        self.filter.is_narrow() || self.nextest.is_some()
-    }
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) jobs: Option<NonZeroUsize>,
 }
 
 pub(crate) struct Run<'a> {
-    pub(crate) session: &'a Session,
-    pub(crate) source: &'a Source,
-    pub(crate) settings: &'a Settings,
+    session: &'a Session,
+    project: &'a dyn Project,
+    plan: &'a Plan,
+    /// This run's cells, in the order of the plan.
+    cells: &'a [Cell<'a>],
+    settings: Settings,
+    pool: rayon::ThreadPool,
+}
+
+/// A target that is ready to run.
+struct Ready {
+    kit: Kit,
+    build: Build,
+    /// As they were before the run.
+    snapshots: Snapshots,
 }
 
 /// The runs of adjacent cells that share a build.
@@ -77,107 +61,141 @@ pub(crate) fn by_target<'c, 'a>(cells: &'c [Cell<'a>]) -> impl Iterator<Item = &
     cells.chunk_by(|a, b| a.target.name == b.target.name)
 }
 
-/// The part of `cells` that falls to `shard`.
-pub(crate) fn cells_of<'c, 'a>(shard: &Shard, cells: &'c [Cell<'a>]) -> &'c [Cell<'a>] {
-    &cells[shard.part(&by_target(cells).map(<[_]>::len).collect::<Vec<_>>())]
-}
+impl<'a> Run<'a> {
+    /// `cells` are those of the whole plan, in its order.
+    pub(crate) fn new(
+        session: &'a Session,
+        project: &'a dyn Project,
+        plan: &'a Plan,
+        cells: &'a [Cell<'a>],
+        settings: Settings,
+    ) -> Result<Self> {
+        let threads = settings.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().context(|| "cannot start threads".into())?;
+        Ok(Run { session, project, plan, cells: &cells[plan.own_range()], settings, pool })
+    }
 
-impl Run<'_> {
+    /// How many test processes may run at once, if the user has allowed what `cargo test` would run in turn to overlap.
+    fn overlap(&self) -> Option<usize> {
+        (self.settings.jobs.is_some() || self.session.config.parallel).then(|| self.pool.current_num_threads())
+    }
+
     /// Gives a result for every cell, whatever goes wrong in it. `done` hears of each as it ends.
-    pub(crate) fn all(&self, cells: &[Cell<'_>], done: &(dyn Fn(&CellResult) + Sync)) -> Result<Vec<CellResult>> {
-        let groups: Vec<_> = by_target(cells).collect();
-        let builds: Vec<OnceLock<Built>> = groups.iter().map(|_| OnceLock::new()).collect();
-        let slots: Vec<Vec<OnceLock<CellResult>>> =
-            groups.iter().map(|g| g.iter().map(|_| OnceLock::new()).collect()).collect();
-        let pool = self.pool()?;
-        let (queue, waiting) = std::sync::mpsc::channel();
+    pub(crate) fn all(&self, done: &(dyn Fn(&CellResult) + Sync)) -> Results {
+        let targets: Vec<_> = by_target(self.cells).map(|cells| (cells, OnceLock::new())).collect();
+        let events = Mutex::new(Events::new());
+        let run_cell = |cell: &Cell<'_>, ready: &Ready| {
+            let own = Events::from([(
+                cell.id(),
+                CellRun { run: self, cell, ready, selection: &self.plan.selection }.events(&|_| true),
+            )]);
+            judge::judge_target(self.plan, &[cell.spec()], &own, &ready.snapshots).cells.iter().for_each(done);
+            lock(&events).extend(own);
+        };
+        // Tests of different cells share the project's folder, and so does the next target's build.
+        let is_isolated = self.cells.iter().all(Cell::is_isolated);
+        let workers =
+            self.overlap().or(is_isolated.then_some(self.cells.len())).filter(|&workers| workers > 1).unwrap_or(0);
+        let (queue, waiting) = channel();
         let waiting = Mutex::new(waiting);
         let next = || lock(&waiting).recv().ok();
         std::thread::scope(|scope| {
             // Cells stay out of the pool: a worker that waits would take up another, and each keeps its guests open.
-            for _ in 0..self.settings.jobs.min(cells.len()) {
-                scope.spawn(|| {
-                    while let Some((cell, built, slot)) = next() {
-                        let result = OnceLock::get_or_init(slot, || self.cell(&pool, cell, built));
-                        done(&self.preview(built, result.clone()));
-                    }
-                });
+            for _ in 0..workers.min(self.cells.len()) {
+                scope.spawn(|| std::iter::from_fn(next).for_each(|(cell, ready)| run_cell(cell, ready)));
             }
-            for ((group, build), slots) in groups.iter().zip(&builds).zip(&slots) {
-                let built = self.build(group).map(|built| build.get_or_init(|| built));
-                for (cell, slot) in group.iter().zip(slots) {
-                    match built.clone() {
-                        Ok(built) => _ = queue.send((cell, built, slot)),
-                        Err(error) => _ = slot.set(CellResult { error: Some(error), ..CellResult::new(cell) }),
+            for (cells, slot) in &targets {
+                let ready = self.prepare(cells).map(|ready| slot.get_or_init(|| ready));
+                for cell in *cells {
+                    match &ready {
+                        Ok(ready) if workers == 0 => run_cell(cell, ready),
+                        Ok(ready) => _ = queue.send((cell, *ready)),
+                        Err(error) => _ = lock(&events).insert(cell.id(), vec![Event::Broke(error.clone())]),
                     }
                 }
             }
             drop(queue);
         });
-        drop(waiting);
-        let mut results = Vec::new();
-        for (build, slots) in builds.iter().zip(slots) {
-            let mut cells: Vec<_> = slots.into_iter().filter_map(OnceLock::into_inner).collect();
-            if let Some(Err(error)) = build.get().map(|built| self.judge(built, &mut cells)) {
-                cells.iter_mut().for_each(|cell| _ = cell.error.get_or_insert_with(|| error.clone()));
-            }
-            results.extend(cells);
+
+        // An interrupted run is not accepted.
+        let plan = Plan { accept: self.plan.accept && interrupt::check().is_ok(), ..self.plan.clone() };
+        let (events, mut judged) = (lock(&events), Vec::new());
+        for (cells, ready) in &targets {
+            let specs: Vec<_> = cells.iter().map(Cell::spec).collect();
+            judged.extend(self.settle(&plan, &specs, &events, ready.get()));
         }
-        Ok(results)
-    }
-
-    fn pool(&self) -> Result<rayon::ThreadPool> {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.settings.jobs)
-            .build()
-            .context(|| "cannot start threads".into())
-    }
-
-    fn cell(&self, pool: &rayon::ThreadPool, cell: &Cell<'_>, built: &Built) -> CellResult {
-        CellRun { session: self.session, settings: self.settings, source: self.source, cell, built }
-            .run(pool, &|_| true)
+        judge::judge_run(&plan, judged)
     }
 
     /// Fetches and builds what `cells` need, which are all of one target.
-    pub(crate) fn build(&self, cells: &[Cell<'_>]) -> Result<Built> {
+    fn prepare(&self, cells: &[Cell<'_>]) -> Result<Ready> {
         interrupt::check()?;
-        let kit = self.session.prepare(cells)?;
-        let target = cells[0].target;
-        let environment = self.session.environment(target, &kit);
-        let build = match self.source {
-            Source::Cargo(workspace, options) => build::build_cargo(&environment, workspace, options)?,
-            Source::Gtest(programs) => build::prebuilt_gtest(&environment, programs)?,
-            Source::Cmake(options) => {
-                // What runs during the build only lists tests or generates code, and user mode does that soonest.
-                let cpu = target.cpu(&target.default_cpu).cloned().ok_or_else(|| Error::usage("no default cpu"))?;
-                let cell = Cell { target, mode: Mode::User, cpu, image: None };
-                let cell = if cells[0].mode == Mode::Native { &cells[0] } else { &cell };
-                self.session
-                    .with_cell(cell, &kit, &[], |attach, _| build::build_cmake(&environment, options, attach))?
-            }
-        };
-        Ok(Built { kit, build })
+        let (session, kit) = (self.session, self.session.prepare(cells)?);
+        let build = self.project.build(&Site {
+            environment: &session.environment(cells[0].target, &kit),
+            selection: &self.plan.selection,
+            with_cell: &|work| {
+                session.open_proved(&cells[0].for_build(), &kit, &session.machine_options(&[], &[]))?.attach(work)
+            },
+        })?;
+        let snapshots = self.read_snapshots(&build.packages, &cells[0].target.name)?;
+        Ok(Ready { kit, build, snapshots })
     }
 
-    /// A cell as it will look once judged. A snapshot that cannot be read is reported then.
-    fn preview(&self, built: &Built, mut cell: CellResult) -> CellResult {
-        for package in &built.build.packages {
-            if let Ok(snapshot) = SnapshotFile::open(package, &cell.target, self.session.variant_name()) {
-                snapshot.mark_expected(&mut cell);
+    fn snapshot_file(&self, package: &Package, target: &str) -> SnapshotFile {
+        SnapshotFile::of(&package.folder, target, self.session.variant_name())
+    }
+
+    fn read_snapshots(&self, packages: &[Package], target: &str) -> Result<Snapshots> {
+        packages
+            .iter()
+            .map(|package| Ok((package.id.clone(), self.snapshot_file(package, target).accepted()?)))
+            .collect()
+    }
+
+    /// Has one target's cells judged, and writes its snapshots or what differs from them.
+    fn settle(&self, plan: &Plan, cells: &[CellSpec], events: &Events, ready: Option<&Ready>) -> Vec<CellResult> {
+        let Some(Ready { build, snapshots, .. }) = ready else {
+            return judge::judge_target(plan, cells, events, &Snapshots::new()).cells;
+        };
+        let target = &cells[0].id.target;
+        let refusal = match plan.accept.then(|| self.accept(plan, cells, events, &build.packages)) {
+            Some(Ok(accepted)) => return accepted,
+            Some(Err(error)) => Some(judge::cell_error(&error)),
+            None => None,
+        };
+        let mut judgement = judge::judge_target(&Plan { accept: false, ..plan.clone() }, cells, events, snapshots);
+        for package in &build.packages {
+            if let Some(revision) = judgement.revisions.get(&package.id) {
+                self.snapshot_file(package, target).propose(revision, self.project.review_command());
             }
         }
-        cell
+        for cell in &mut judgement.cells {
+            cell.error = cell.error.take().or_else(|| refusal.clone());
+        }
+        judgement.cells
     }
 
-    /// Holds one target's cells against the snapshots of each package.
-    fn judge(&self, built: &Built, cells: &mut [CellResult]) -> Result<()> {
-        let build = &built.build;
-        let binaries = (!build.whole).then(|| build.binaries.iter().map(|binary| &*binary.id).collect());
-        let scope = Scope { filtered: self.settings.is_filtered(), binaries };
-        let accept = self.settings.accept && interrupt::check().is_ok();
-        let target = cells[0].target.clone();
-        let judge =
-            |package| SnapshotFile::open(package, &target, self.session.variant_name())?.judge(cells, &scope, accept);
-        build.packages.iter().try_for_each(judge)
+    fn accept(
+        &self,
+        plan: &Plan,
+        cells: &[CellSpec],
+        events: &Events,
+        packages: &[Package],
+    ) -> Result<Vec<CellResult>> {
+        let target = &cells[0].id.target;
+        // Every run takes the locks in the same order, and another may have accepted other cells since this one began.
+        let mut in_order: Vec<_> = packages.iter().collect();
+        in_order.sort_by_key(|package| &package.folder);
+        let _locks =
+            in_order.iter().map(|package| self.snapshot_file(package, target).lock()).collect::<Result<Vec<_>>>()?;
+        let judgement = judge::judge_target(plan, cells, events, &self.read_snapshots(packages, target)?);
+        for package in packages {
+            if let Some(revision) = judgement.revisions.get(&package.id) {
+                self.snapshot_file(package, target).accept(revision)?;
+            }
+        }
+        Ok(judgement.cells)
     }
 }

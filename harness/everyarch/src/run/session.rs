@@ -4,23 +4,26 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::build::Environment;
-use crate::catalog::{Catalog, Cell, Mode, Project, Target, Variant};
-use crate::error::{Error, Result, both};
-use crate::machine::{self, GuestOptions};
+use crate::catalog::{Catalog, Cell, Config, Limits, Target, Variant};
+use crate::machine::{self, Machine, Options, probe};
+use crate::model::digest;
+use crate::model::error::{Result, both};
+use crate::os::files;
+use crate::os::threads::join;
+use crate::project::Environment;
 use crate::store::{Kit, Libraries, Rustc, Store};
-use crate::util::{files, join};
 
 pub(crate) struct Session {
-    pub(crate) project: Project,
+    pub(crate) config: Config,
     pub(crate) catalog: Catalog,
     pub(crate) store: Store,
     pub(crate) rustc: Rustc,
     pub(crate) variant: Option<(String, Variant)>,
     pub(crate) libraries: Libraries,
-    pub(crate) guest: GuestOptions,
-    /// See [`Environment::apart`].
-    pub(crate) apart: Option<String>,
+    /// What every machine gets, whatever is built.
+    pub(crate) options: Options,
+    /// See [`Environment::task`].
+    pub(crate) task: Option<usize>,
     variables: BTreeMap<String, String>,
 }
 
@@ -32,27 +35,28 @@ impl Session {
         prefix: Option<&Utf8Path>,
         offline: bool,
     ) -> Result<Self> {
-        let project = Project::find(folder)?;
-        let catalog = Catalog::load(&project.root)?;
+        let config = Config::find(folder)?;
+        let catalog = Catalog::load(&config.root)?;
         let variant =
-            against.map(|name| project.variant(name)).transpose()?.map(|(name, variant)| (name, variant.clone()));
+            against.map(|name| config.variant(name)).transpose()?.map(|(name, variant)| (name, variant.clone()));
         let own = variant.as_ref().map(|(_, variant)| variant.clone()).unwrap_or_default();
         let prefix = prefix.or(own.prefix.as_deref()).map(files::absolute).transpose()?;
         // A build of the user's takes the place of Debian's.
-        let from_debian = project.debian_packages.iter().chain(own.debian_packages.iter().filter(|_| prefix.is_none()));
+        let from_debian = config.debian_packages.iter().chain(own.debian_packages.iter().filter(|_| prefix.is_none()));
         let store = Store::open(offline)?;
-        let variables: BTreeMap<_, _> = project.env.clone().into_iter().chain(own.env.clone()).collect();
+        let variables: BTreeMap<_, _> = config.env.clone().into_iter().chain(own.env.clone()).collect();
         Ok(Session {
             rustc: Rustc::locate(folder)?,
             libraries: Libraries { debian_packages: from_debian.map(|name| name.to_lowercase()).collect(), prefix },
-            guest: GuestOptions {
-                shares: project.share.clone(),
-                root: project.guest_root,
+            options: Options {
+                shares: config.share.clone(),
+                root: config.guest_root,
                 variables: variables.keys().cloned().collect(),
+                ..Options::default()
             },
             variables,
-            apart: None,
-            project,
+            task: None,
+            config,
             catalog,
             store,
             variant,
@@ -65,7 +69,7 @@ impl Session {
 
     /// Fetches all that `cells` need, which are of one target and either all native or all emulated.
     pub(crate) fn prepare(&self, cells: &[Cell<'_>]) -> Result<Kit> {
-        let kit = || self.kit(cells[0].target, cells[0].mode);
+        let kit = || self.kit(cells[0].target, cells[0].runs_on_host());
         // A cpu that does not exist should be refused before minutes of building.
         for cell in cells.iter().filter(|cell| !cell.cpu.pinned) {
             machine::fetch(&self.store, cell)?;
@@ -78,8 +82,8 @@ impl Session {
         }
     }
 
-    pub(crate) fn kit(&self, target: &Target, mode: Mode) -> Result<Kit> {
-        self.store.kit(target, &self.rustc, &self.libraries, mode == Mode::Native)
+    pub(crate) fn kit(&self, target: &Target, for_host: bool) -> Result<Kit> {
+        self.store.kit(target, &self.rustc, &self.libraries, for_host)
     }
 
     pub(crate) fn environment<'a>(&'a self, target: &'a Target, kit: &'a Kit) -> Environment<'a> {
@@ -89,39 +93,45 @@ impl Session {
             rustc: &self.rustc,
             kit,
             variant: self.variant_name(),
-            apart: self.apart.as_deref(),
+            shares_triple: self.catalog.shares_triple(target),
+            task: self.task,
             own: &self.variables,
         }
     }
 
-    /// The guest's options, with `folders` shared too.
-    pub(crate) fn guest_with(&self, folders: &[Utf8PathBuf]) -> GuestOptions {
-        GuestOptions { shares: [&self.guest.shares[..], folders].concat(), ..self.guest.clone() }
+    /// The machines' options, with a project's folders shared too.
+    pub(crate) fn machine_options(&self, sources: &[Utf8PathBuf], builds: &[Utf8PathBuf]) -> Options {
+        Options { sources: sources.to_vec(), builds: builds.to_vec(), ..self.options.clone() }
     }
 
-    /// Opens a cell for host commands that start programs in it. `work` gets a function that sets a command up so.
-    pub(crate) fn with_cell<T>(
-        &self,
-        cell: &Cell<'_>,
-        kit: &Kit,
-        folders: &[Utf8PathBuf],
-        work: impl FnOnce(&dyn Fn(&mut std::process::Command), machine::Probe) -> Result<T>,
-    ) -> Result<T> {
-        use machine::attach::{Ticket, serve};
-        if cell.mode == Mode::Ssh {
-            return Err(Error::usage("a board serves `test` and `run`, but not `exec` or `--nextest`"));
+    /// Opens a cell, and has it prove what it is.
+    pub(crate) fn open_proved(&self, cell: &Cell<'_>, kit: &Kit, options: &Options) -> Result<Box<dyn Machine + '_>> {
+        let machine = machine::open(&self.store, cell, kit, options)?;
+        probe::prove(&self.store, cell, &*machine).map(|_| machine)
+    }
+
+    /// What keeps some targets from this project.
+    pub(crate) fn limits(&self) -> Limits {
+        let limited = self.variant.as_ref().filter(|(_, variant)| !variant.targets.is_empty());
+        Limits {
+            variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
+            needs_packages: !self.libraries.debian_packages.is_empty(),
+            host: self.rustc.host().to_owned(),
         }
-        if cell.mode == Mode::System {
-            let system = machine::System::open(&self.store, cell, kit, &self.guest_with(folders))?;
-            let probe = machine::Probe::of(&self.store, cell, &system)?;
-            return serve(cell, &system, |ticket| work(&|command| ticket.give_to(command), probe))?;
-        }
-        let local = machine::Local::open(&self.store, cell, kit)?;
-        let ticket = Ticket::local(cell, &local);
-        let attach = |command: &mut std::process::Command| {
-            ticket.give_to(command);
-            local.enter(command);
-        };
-        work(&attach, machine::Probe::of(&self.store, cell, &local)?)
+    }
+
+    /// Changes with each setting of the project's file that may change a result.
+    pub(crate) fn settings_digest(&self) -> String {
+        let Config { timeout, isolate, guest_root, package, .. } = &self.config;
+        let variant = self.variant.as_ref().map(|(_, variant)| (&variant.package, &variant.features));
+        digest((
+            timeout.map(|seconds| seconds.0),
+            isolate,
+            guest_root,
+            package,
+            variant,
+            &self.variables,
+            &self.libraries.debian_packages,
+        ))
     }
 }

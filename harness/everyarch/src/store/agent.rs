@@ -5,12 +5,13 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::gcc::Gcc;
+use super::toolchain::Compiler;
 use super::{Rustc, Store};
 use crate::catalog::Target;
 use crate::embedded;
-use crate::error::Result;
-use crate::util::{files, process};
+use crate::model::error::Result;
+use crate::os::files;
+use crate::os::process;
 
 /// Lies beside the agent.
 pub(super) const TRAP_LIBRARY: &str = "libeveryarch-trap.so";
@@ -43,20 +44,21 @@ pub(super) fn build(
     target: &Target,
     rustc: &Rustc,
     std: &Utf8Path,
-    gcc: &Gcc,
+    compiler: &Compiler,
     link: &[String],
 ) -> Result<Utf8PathBuf> {
     let probe = probe_source(target);
-    let key = (embedded::AGENT, &probe, &target.triple, &target.rustflags, rustc, std, gcc, link);
+    let key = (embedded::AGENT, &probe, &target.triple, &target.rustflags, rustc, std, compiler, link);
     let entry = store.entry(&target.name, "agent", key, |staging| {
         let work = store.scratch("agent")?;
         embedded::AGENT.iter().try_for_each(|(name, text)| files::write(work.join(name), text))?;
         files::write(work.join("isa.c"), &probe)?;
         let hint = format!("`everyarch doctor {}` checks the compiler and the target's `[probe]`", target.name);
-        process::run(gcc.command().args(["-c", "-fPIC", "isa.c"]).current_dir(&work)).map_err(|e| e.help(&hint))?;
+        process::run(compiler.command().args(["-c", "-fPIC", "isa.c"]).current_dir(&work))
+            .map_err(|e| e.help(&hint))?;
         let trap = staging.dir.join(TRAP_LIBRARY);
-        process::run(gcc.command().args(["-shared", "-fPIC", "trap.c", "-o", trap.as_str()]).current_dir(&work))?;
-        let linker = format!("-Clinker={}", gcc.write_linker(&work)?);
+        process::run(compiler.command().args(["-shared", "-fPIC", "trap.c", "-o", trap.as_str()]).current_dir(&work))?;
+        let linker = format!("-Clinker={}", compiler.write_linker(&work)?);
         let mut command = Command::new(rustc.program("rustc"));
         command.args([
             "main.rs",

@@ -12,9 +12,11 @@ use indicatif::ProgressBar;
 use super::Store;
 use super::index::{Index, Package};
 use super::mirror::Mirror;
-use crate::error::{Context, Error, Result};
-use crate::util::console::{self, Meter};
-use crate::util::{files, lock, process};
+use crate::model::error::{Context, Error, Result};
+use crate::os::console::{self, Meter};
+use crate::os::files;
+use crate::os::process;
+use crate::os::threads::lock;
 
 /// The Debian release that everything comes from.
 pub(super) const SUITE: &str = "trixie";
@@ -61,7 +63,7 @@ impl Store {
         let list = self
             .root
             .join("debian")
-            .join(format!("{SUITE}-{arch}-{}", crate::util::digest((&mirror.address, super::index::FIELDS))));
+            .join(format!("{SUITE}-{arch}-{}", crate::model::digest((&mirror.address, super::index::FIELDS))));
         let _lock = self.lock_beside(&list)?;
         let kept = fs::metadata(&list).ok().filter(|found| found.len() > 0);
         let age = kept.and_then(|found| found.modified().ok()?.elapsed().ok());
@@ -101,14 +103,14 @@ impl Store {
         let kept = self.root.join("debian/debs").join(format!("{}_{:.16}.deb", package.name, package.sha256));
         let in_use = self.lock_beside(&kept)?;
         let mut counted = 0;
-        if files::stamp(&kept).is_none_or(|(size, ..)| size != package.size) {
+        if files::stamp(&kept).is_none_or(|found| found.size != package.size) {
             let work = self.scratch("download")?;
             let partial = work.join("package.deb");
             let address = format!("{}/{}", self.mirror()?.address, package.file.replace('+', "%2b"));
             let mut command = apt(HELPER, &work, "")?;
             command.args(["download-file", &address, partial.as_str(), &format!("SHA256:{}", package.sha256)]);
             let output = process::capture(&mut command, || {
-                let size = files::stamp(&partial).map_or(0, |(size, ..)| size).clamp(counted, package.size);
+                let size = files::stamp(&partial).map_or(0, |found| found.size).clamp(counted, package.size);
                 bar.inc(size - std::mem::replace(&mut counted, size));
             })?;
             if !output.status.success() {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::error::{Error, Result};
-use crate::util::suggest;
+use crate::model::error::{Error, Result};
+use crate::model::text::suggest;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Package {

@@ -9,8 +9,8 @@ use super::runtime::Runtime;
 use super::tree::Recipe;
 use super::{Kernel, Store};
 use crate::catalog::Target;
-use crate::error::{Context, Error, Result};
-use crate::util::files;
+use crate::model::error::{Context, Error, Result};
+use crate::os::files;
 
 /// Nearly every program loads these, and they load faster from memory than from a share.
 const IN_MEMORY: [&str; 4] = ["ld", "libc.", "libm.", "libgcc_s."];

@@ -9,8 +9,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::index::newest_first;
 use super::{Store, Versions};
 use crate::catalog::{Image, Target};
-use crate::error::{Context, Error, Result};
-use crate::util::{files, process};
+use crate::model::error::{Context, Error, Result};
+use crate::os::files;
+use crate::os::process;
 
 /// What the agent needs. A kernel that has one of these built in has no file for it.
 const NEEDED: [&str; 6] = ["virtio_pci", "virtio_mmio", "virtio_ccw", "virtio_console", "9pnet_virtio", "9p"];

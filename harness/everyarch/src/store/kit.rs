@@ -1,23 +1,17 @@
-//! Everything needed to build for one target, behind scripts that cargo, cc and CMake can be pointed at.
-//!
-//! The scripts add flags where `RUSTFLAGS` would, because setting that drops the flags of the project's own
-//! configuration.
+//! Everything needed to build for one target, behind wrappers that cargo, cc and CMake can be pointed at.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::gcc::Gcc;
 use super::index::Follow;
 use super::runtime::Runtime;
+use super::toolchain::{Compiler, Invocation};
 use super::tree::Recipe;
-use super::{Rustc, Staging, Store, Versions};
+use super::{Rustc, Staging, Store, Tool, Versions, Wrapper};
 use crate::catalog::{Debian, Target};
-use crate::error::{Error, Result, both};
-use crate::util::elf::kind_of;
-use crate::util::{files, join, quote, quote_all};
-
-/// When the target is the host's own architecture, binfmt can tell its programs from the host's only by a mark. The
-/// linker script sets this byte, the last of the ELF header's padding, to 1.
-pub(crate) const HOST_MARK_OFFSET: usize = 15;
+use crate::model::error::{Error, Result, both};
+use crate::os::elf::kind_of;
+use crate::os::threads::join;
+use crate::os::{files, role};
 
 /// What a project wants beyond the C library.
 #[derive(Clone, Debug, Default)]
@@ -25,32 +19,6 @@ pub(crate) struct Libraries {
     pub(crate) debian_packages: Vec<String>,
     /// The install prefix of a build of the user's.
     pub(crate) prefix: Option<Utf8PathBuf>,
-}
-
-impl Libraries {
-    /// Adds GoogleTest if the CMake project in `source` looks for it, unless the user brings their own libraries.
-    pub(crate) fn add_for_cmake(&mut self, source: &Utf8Path) {
-        let is_source = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0
-                || entry.file_name() != ".git"
-                    && entry.file_name() != "everyarch"
-                    && !entry.path().join("CMakeCache.txt").exists()
-        };
-        let mut files = walkdir::WalkDir::new(source).into_iter().filter_entry(is_source).flatten();
-        let wanted = files.any(|file| {
-            let is_cmake =
-                file.file_name() == "CMakeLists.txt" || file.path().extension().is_some_and(|ending| ending == "cmake");
-            let text = is_cmake.then(|| std::fs::read(file.path()).ok()).flatten().unwrap_or_default();
-            String::from_utf8_lossy(&text)
-                .split_whitespace()
-                .collect::<String>()
-                .to_lowercase()
-                .contains("find_package(gtest")
-        });
-        if wanted && self.prefix.is_none() {
-            self.debian_packages.extend(["libgtest-dev", "libgmock-dev"].map(String::from));
-        }
-    }
 }
 
 pub(crate) struct Kit {
@@ -76,13 +44,15 @@ pub(crate) struct Kit {
     pub(crate) packages: Option<Utf8PathBuf>,
     pub(crate) sysroot: Option<Utf8PathBuf>,
     pub(crate) tool_prefix: Option<String>,
+    /// The Rust toolchain's own folder.
+    pub(crate) toolchain: Utf8PathBuf,
     pub(crate) versions: Versions,
 }
 
 impl Kit {
-    /// The script that stands for `tool`: `gcc`, `g++`, `rustc` or `rustdoc`.
-    pub(crate) fn script(&self, tool: &str) -> Utf8PathBuf {
-        self.bin.join(script_name(tool))
+    /// The wrapper that stands for `tool`.
+    pub(crate) fn tool(&self, tool: Tool) -> Utf8PathBuf {
+        self.bin.join(tool.name())
     }
 
     /// The library that says where a program met an illegal instruction, at a path that a guest has too.
@@ -97,21 +67,17 @@ impl Kit {
     }
 }
 
-/// rustc tells what kind of linker it has by the end of its name, and clippy knows rustc by its whole name.
-fn script_name(tool: &str) -> String {
-    if tool.starts_with("rust") { tool.to_owned() } else { format!("target-{tool}") }
-}
-
 impl Store {
     /// Fetches and builds whatever is missing. A `native` kit makes programs that run without an emulator.
     pub(crate) fn kit(&self, target: &Target, rustc: &Rustc, wanted: &Libraries, native: bool) -> Result<Kit> {
+        rustc.check_age()?;
         let hosts_own = native && wanted.debian_packages.is_empty();
-        let compiler = || if hosts_own { Gcc::own(self, target, "cc") } else { self.gcc(target) };
-        let c_side = || both((compiler(), self.packages(target, &wanted.debian_packages)));
-        let ((gcc, packages), std) = both(join(c_side, || rustc.std_for(self, target)))?;
-        let agent = super::agent::build(self, target, rustc, &std, &gcc, &[])?;
+        let find_compiler = || if hosts_own { self.host_compiler(target) } else { self.compiler(target) };
+        let c_side = || both((find_compiler(), self.packages(target, &wanted.debian_packages)));
+        let ((compiler, packages), std) = both(join(c_side, || rustc.std_for(self, target)))?;
+        let agent = super::agent::build(self, target, rustc, &std, &compiler, &[])?;
 
-        let mut versions = gcc.versions.clone();
+        let mut versions = compiler.versions.clone();
         versions.insert("rustc".into(), rustc.version().into());
         let packages = packages.map(|(tree, all)| {
             versions.extend(all.into_iter().filter(|(name, _)| wanted.debian_packages.contains(name)));
@@ -128,10 +94,10 @@ impl Store {
             all.filter(|folder| folder.is_dir()).collect()
         };
         let library_folders = within(&[&format!("lib/{multiarch}"), "lib64", "lib"]);
-        let gather = |more| (!hosts_own).then(|| Runtime::gather(self, target, &gcc, more, &agent)).transpose();
+        let gather = |more| (!hosts_own).then(|| Runtime::gather(self, target, &compiler, more, &agent)).transpose();
         let (base_runtime, runtime) = (gather(&[])?, gather(&library_folders)?);
 
-        let mut flags = Vec::from_iter(gcc.sysroot_flag());
+        let mut flags = Vec::from_iter(compiler.sysroot_flag());
         flags.extend(within(&["include", &format!("include/{multiarch}")]).iter().map(|f| format!("-isystem{f}")));
         let mut link =
             |option: &str, value: &str| flags.extend(["-Xlinker", option, "-Xlinker", value].map(String::from));
@@ -145,14 +111,17 @@ impl Store {
         flags.extend(library_folders.iter().map(|folder| format!("-L{folder}")));
 
         // With no emulator to lead it to its C library, the agent must be linked as the tests are.
-        let agent =
-            if native && !hosts_own { super::agent::build(self, target, rustc, &std, &gcc, &flags)? } else { agent };
+        let agent = if native && !hosts_own {
+            super::agent::build(self, target, rustc, &std, &compiler, &flags)?
+        } else {
+            agent
+        };
 
         let is_host = target.triple == rustc.host();
         let marks = !native && kind_of(&agent) == kind_of("/proc/self/exe");
-        let scripts = Scripts { target, rustc, std: &std, gcc: &gcc, flags, is_host, marks, hosts_own };
-        let key = (scripts.texts("".as_ref()), files::which("bash"), rustc, &std, &gcc);
-        let entry = self.entry(&target.name, "kit", key, |staging| scripts.write(staging))?;
+        let wrappers = Wrappers { target, rustc, std: &std, compiler: &compiler, flags, is_host, marks, hosts_own };
+        let key = (wrappers.all("".as_ref()), role::own_path()?.into_os_string(), rustc, &std, &compiler);
+        let entry = self.entry(&target.name, "kit", key, |staging| wrappers.write(staging))?;
         Ok(Kit {
             bin: entry.join("bin"),
             rust_sysroot: entry.join("rust"),
@@ -166,8 +135,9 @@ impl Store {
             prefixes,
             library_folders,
             packages,
-            sysroot: gcc.sysroot,
-            tool_prefix: gcc.tool_prefix,
+            sysroot: compiler.sysroot,
+            tool_prefix: compiler.tool_prefix,
+            toolchain: rustc.sysroot.clone(),
             versions,
         })
     }
@@ -189,22 +159,22 @@ impl Store {
     }
 }
 
-struct Scripts<'a> {
+struct Wrappers<'a> {
     target: &'a Target,
     rustc: &'a Rustc,
     std: &'a Utf8Path,
-    gcc: &'a Gcc,
+    compiler: &'a Compiler,
     flags: Vec<String>,
     is_host: bool,
-    /// Whether programs get the mark at [`HOST_MARK_OFFSET`].
     marks: bool,
     hosts_own: bool,
 }
 
-impl Scripts<'_> {
+impl Wrappers<'_> {
     fn write(&self, staging: &Staging) -> Result<()> {
-        for (tool, text) in self.texts(&staging.place) {
-            files::write_bash_script(staging.dir.join("bin").join(script_name(tool)), &text)?;
+        let tools = [Tool::Cc, Tool::Cxx, Tool::Rustc, Tool::Rustdoc];
+        for (tool, wrapper) in tools.into_iter().zip(self.all(&staging.place)) {
+            wrapper.write(&staging.dir.join("bin"), tool)?;
         }
         let sysroot = staging.dir.join("rust");
         files::symlink(self.rustc.sysroot.join("bin"), sysroot.join("bin"))?;
@@ -214,49 +184,30 @@ impl Scripts<'_> {
         Ok(())
     }
 
-    fn texts(&self, kit: &Utf8Path) -> [(&'static str, String); 4] {
-        [
-            ("gcc", self.compiler(&self.gcc.cc, "cc")),
-            ("g++", self.compiler(&self.gcc.cxx, "c++")),
-            ("rustc", self.rust_tool("rustc", kit)),
-            ("rustdoc", self.rust_tool("rustdoc", kit)),
-        ]
+    fn all(&self, kit: &Utf8Path) -> [Wrapper; 4] {
+        let Compiler { cc, cxx, .. } = self.compiler;
+        [self.c_tool(cc, "cc"), self.c_tool(cxx, "c++"), self.rust_tool("rustc", kit), self.rust_tool("rustdoc", kit)]
     }
 
-    fn compiler(&self, program: &Utf8Path, hosts: &str) -> String {
-        let call = format!("{} \"$@\" {}", quote(program), quote_all(&self.flags));
-        if !self.is_host && !self.marks || self.hosts_own {
-            return format!("exec {call}");
+    fn c_tool(&self, tool: &Invocation, hosts: &str) -> Wrapper {
+        let may_be_asked_for_host = (self.is_host || self.marks) && !self.hosts_own;
+        Wrapper::Compiler {
+            program: tool.program.clone(),
+            flags: [&self.flags[..], &tool.flags].concat(),
+            for_host: may_be_asked_for_host.then(|| (self.target.triple.clone(), hosts.to_owned())),
+            marks: self.marks,
         }
-        // The `cc` crate asks for one compiler a triple, also for code that only a build script will run.
-        let for_host = format!("case $OUT_DIR in ''|*/{}/*) ;; *) exec {hosts} \"$@\";; esac", self.target.triple);
-        if !self.marks {
-            return format!("{for_host}\nexec {call}");
-        }
-        format!(
-            "{for_host}\n{call} || exit\nout=a.out last=\nfor word; do\n\
-             case $word in -c|-S|-E|-M|-MM|-r|-shared|-fsyntax-only) exit 0;; esac\n\
-             [ \"$last\" = -o ] && out=$word\nlast=$word\ndone\n\
-             [ -f \"$out\" ] && [ \"$(head -c4 \"$out\")\" = \"$(printf '\\177ELF')\" ] || exit 0\n\
-             printf '\\1' | dd of=\"$out\" bs=1 seek={HOST_MARK_OFFSET} conv=notrunc status=none"
-        )
     }
 
-    /// Adds our flags when the tool is asked for the target, and leaves the host's code alone.
-    fn rust_tool(&self, tool: &str, kit: &Utf8Path) -> String {
+    fn rust_tool(&self, tool: &str, kit: &Utf8Path) -> Wrapper {
         let mut flags = self.target.rustflags.clone();
         if self.std != self.rustc.sysroot {
             flags.push(format!("--sysroot={kit}/rust"));
         }
         // Cargo would use a linker set for this triple on build scripts too.
         if self.is_host && !(self.hosts_own && self.flags.is_empty()) {
-            flags.push(format!("-Clinker={kit}/bin/{}", script_name("gcc")));
+            flags.push(format!("-Clinker={kit}/bin/{}", Tool::Cc.name()));
         }
-        let (program, triple) = (quote(self.rustc.program(tool)), &self.target.triple);
-        format!(
-            "case \" $* \" in *' --target {triple} '*|*' --target={triple} '*) exec {program} \"$@\" {};; esac\n\
-             exec {program} \"$@\"",
-            quote_all(flags)
-        )
+        Wrapper::Rust { program: self.rustc.program(tool), triple: self.target.triple.clone(), flags }
     }
 }

@@ -3,8 +3,8 @@
 
 use camino::Utf8Path;
 
-use crate::error::{Context, Result};
-use crate::util::files;
+use crate::model::error::{Context, Result};
+use crate::os::files;
 
 const FILE: &str = ".manifest.json";
 

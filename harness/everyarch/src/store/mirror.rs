@@ -5,8 +5,10 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{SHARED, Store};
-use crate::error::{Error, Result};
-use crate::util::{console, files, process};
+use crate::model::error::{Error, Result};
+use crate::os::console;
+use crate::os::files;
+use crate::os::process;
 
 const KEYRINGS: [&str; 2] =
     ["usr/share/keyrings/debian-archive-keyring.gpg", "usr/share/keyrings/debian-archive-keyring.pgp"];

@@ -5,18 +5,18 @@
 
 mod agent;
 mod apt;
-mod gcc;
 mod index;
 mod initramfs;
 mod kernel;
 mod kit;
 mod manifest;
 mod mirror;
-mod musl;
 mod qemu;
 mod runtime;
 mod rust;
+mod toolchain;
 mod tree;
+mod wrapper;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -26,17 +26,20 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use self::kernel::Kernel;
-pub(crate) use self::kit::{HOST_MARK_OFFSET, Kit, Libraries};
+pub(crate) use self::kit::{Kit, Libraries};
 pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
-pub(crate) use self::rust::Rustc;
-use crate::error::{Context, Error, Kind, Result};
-use crate::util::process::TICK;
-use crate::util::role::{self, Role};
-use crate::util::{console, digest, files, interrupt, janitor, lock};
-
-/// The version of each tool, by the tool's name.
-pub(crate) type Versions = BTreeMap<String, String>;
+pub(crate) use self::rust::{Rustc, std_main};
+pub(crate) use self::wrapper::{HOST_MARK_OFFSET, Tool, Wrapper};
+use crate::model::Versions;
+use crate::model::digest;
+use crate::model::error::{Context, Error, Fault, Result};
+use crate::os::console;
+use crate::os::files;
+use crate::os::interrupt;
+use crate::os::janitor;
+use crate::os::role::{self, Role};
+use crate::os::threads::lock;
 
 /// The only folder of the cache that everyarch writes or removes. The number changes with the layout.
 const FOLDER: &str = "store-1";
@@ -80,7 +83,7 @@ impl Store {
         let in_use = wait_for_lock(&root.join("in-use.lock"), File::try_lock_shared, "`everyarch clean`")?;
 
         let guard = wait_for_lock(&root.join("run.lock"), File::try_lock, "")?;
-        let machine = format!("{:.4}-", digest(rustix::system::uname().nodename()));
+        let machine = format!("{:.4}-", digest(rustix::system::uname().nodename().to_bytes()));
         for folder in files::list(&root.join("run")).iter().filter(|folder| is_abandoned(folder, &machine)) {
             let _ = fs::remove_dir_all(folder);
         }
@@ -176,7 +179,7 @@ impl Store {
     fn with_disk_advice(&self, error: Error) -> Error {
         const LITTLE: u64 = 128 << 20;
         let full = rustix::fs::statvfs(self.root.as_str()).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < LITTLE);
-        if full && error.kind == Kind::Unavailable && !self.offline {
+        if full && error.fault == Fault::Unavailable && !self.offline {
             return error
                 .help("the cache's disk is full, or nearly; make room, or move the cache with EVERYARCH_CACHE");
         }
@@ -247,22 +250,10 @@ pub(crate) struct Staging {
     pub(crate) place: Utf8PathBuf,
 }
 
-/// Takes a lock, and says that it is waiting for `what` if that takes long.
+/// Takes the lock that the file at `path` stands for.
 fn wait_for_lock(path: &Utf8Path, try_lock: fn(&File) -> Result<(), TryLockError>, what: &str) -> Result<File> {
     let file = File::options().create(true).append(true).read(true).open(path).at("create", path)?;
-    let mut ticks = 0;
-    loop {
-        match try_lock(&file) {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) => interrupt::check()?,
-            Err(error) => return Err(error).at("lock", path),
-        }
-        ticks += 1;
-        if ticks == 150 && !what.is_empty() {
-            console::status("Waiting", format_args!("for {what}"));
-        }
-        std::thread::sleep(TICK);
-    }
+    files::wait_for_lock(&file, try_lock, what).map(|()| file)
 }
 
 const VERSIONS_FILE: &str = "versions.json";

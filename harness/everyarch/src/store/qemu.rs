@@ -1,15 +1,14 @@
 //! The emulators: Debian's, or the user's own.
 
-use std::process::Command;
-
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::index::Follow;
-use super::tree::{Recipe, version_line};
+use super::tree::{Recipe, version_line, without_qemu_settings};
 use super::{Store, Versions, own_tool};
 use crate::catalog::{Image, Target};
-use crate::error::{Error, Result};
-use crate::util::{digest, process};
+use crate::model::digest;
+use crate::model::error::{Error, Result};
+use crate::os::process;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Qemu {
@@ -85,7 +84,7 @@ impl Qemu {
 
     /// Whether the model that starts the `-cpu` string `cpu` is one that this emulator lists.
     pub(crate) fn knows_model(&self, cpu: &str) -> Result<bool> {
-        let mut command = Command::new(&self.program);
+        let mut command = without_qemu_settings(&self.program);
         let output = process::capture(command.args(["-cpu", "help"]), || {})?;
         if output.stdout.is_empty() {
             return Err(Error::unavailable(format!("{} does not start", self.program)).output(output.stderr));

@@ -4,11 +4,11 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Store;
-use super::gcc::Gcc;
-use crate::catalog::{Debian, Target};
-use crate::error::{Context, Error, Result};
-use crate::util::elf::loader_of;
-use crate::util::files;
+use super::toolchain::Compiler;
+use crate::catalog::Target;
+use crate::model::error::{Context, Error, Result};
+use crate::os::elf::loader_of;
+use crate::os::files;
 
 /// The host's cache would lead the loader to the host's libraries, wherever the two share an architecture.
 /// So the path of glibc's, and of musl's list of folders, is replaced by one of the same length that does not exist.
@@ -29,28 +29,22 @@ impl Runtime {
     pub(super) fn gather(
         store: &Store,
         target: &Target,
-        gcc: &Gcc,
+        compiler: &Compiler,
         more: &[Utf8PathBuf],
         sample: &Utf8Path,
     ) -> Result<Self> {
         let loader = loader_of(sample)
             .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
-        // musl's loader knows no folder for each architecture.
-        let multiarch = target.debian.as_ref().filter(|_| !target.has_debians_musl()).map(Debian::multiarch);
-        let folder = Utf8Path::new("lib").join(multiarch.unwrap_or_default());
-        // What the user keeps may be rebuilt at any time.
-        let own = more.iter().cloned().chain(
-            target
-                .tools
-                .sysroot
-                .iter()
-                .flat_map(|root| [root.join("lib"), root.join(&folder), root.join("usr").join(&folder)]),
-        );
+        let folder = compiler.library_folder.clone();
+        // What the user keeps may be rebuilt at any time, in any folder that libraries are taken from.
+        let is_users = target.tools.cc.is_some() || target.tools.sysroot.is_some();
+        let own = [more, &if is_users { compiler.library_folders(target)? } else { Vec::new() }].concat().into_iter();
         let own = own.filter(|folder| !folder.starts_with(store.root())).flat_map(|folder| files::list(&folder));
-        let stamps: Vec<_> = own.map(|file| (files::stamp(&file), file)).collect();
-        let prefix = store.entry(&target.name, "runtime", (gcc, more, sample, stamps), |staging| {
+        let stamps: Vec<_> =
+            own.filter(|file| is_shared_library(file)).map(|file| (files::stamp(&file), file)).collect();
+        let prefix = store.entry(&target.name, "runtime", (compiler, more, sample, stamps), |staging| {
             let libraries = staging.dir.join(&folder);
-            let folders = [more, &gcc.library_folders(target)?, &[sample.with_file_name("")]].concat();
+            let folders = [more, &compiler.library_folders(target)?, &[sample.with_file_name("")]].concat();
             let name = loader.file_name().unwrap_or_default();
             let loader_folder = loader.parent().and_then(Utf8Path::file_name).unwrap_or_default();
             // Some keep the loader in a folder beside the libraries', such as `lib64`.
@@ -68,14 +62,12 @@ impl Runtime {
             std::fs::set_permissions(&copy, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at("create", &copy)?;
             for file in [copy.clone()].into_iter().chain(folders.iter().flat_map(|folder| files::list(folder))) {
                 let name = file.file_name().unwrap_or_default();
-                let shared = name.ends_with(".so") || name.contains(".so.");
-                if shared && file.is_file() && !libraries.join(name).exists() {
+                if is_shared_library(&file) && file.is_file() && !libraries.join(name).exists() {
                     files::link_or_copy(&file, libraries.join(name))?;
                 }
             }
             // Other distributions' loaders look only in these.
-            let plain = target.tools.cc.is_some() || target.tools.sysroot.is_some();
-            for file in files::list(&libraries).iter().filter(|file| plain && file.is_file()) {
+            for file in files::list(&libraries).iter().filter(|file| is_users && file.is_file()) {
                 for folder in ["lib", "lib64"] {
                     let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
                     if !link.exists() {
@@ -96,6 +88,10 @@ impl Runtime {
     pub(crate) fn locate(&self, path: &Utf8Path) -> Utf8PathBuf {
         self.prefix.join(path.as_str().trim_start_matches('/'))
     }
+}
+
+fn is_shared_library(file: &Utf8Path) -> bool {
+    file.file_name().is_some_and(|name| name.ends_with(".so") || name.contains(".so."))
 }
 
 fn without_cache(mut loader: Vec<u8>) -> Vec<u8> {

@@ -6,13 +6,18 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
 
-use super::{SHARED, Store};
+use super::{SHARED, Store, Tool, Wrapper};
 use crate::catalog::Target;
-use crate::error::{Context, Error, Result};
-use crate::util::console::{self, Meter};
-use crate::util::{files, process};
+use crate::model::error::{Context, Error, Result};
+use crate::os::console::{self, Meter};
+use crate::os::files;
+use crate::os::process;
+use crate::os::role::Role;
 
 const SOURCE: &str = "lib/rustlib/src/rust/library";
+
+/// The oldest Rust that a project may use is 1.85, the first with the 2024 edition.
+const OLDEST_MINOR: u32 = 85;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Rustc {
@@ -48,6 +53,23 @@ impl Rustc {
 
     pub(crate) fn version(&self) -> &str {
         self.detail("rustc ")
+    }
+
+    /// The middle number of its version.
+    pub(crate) fn minor(&self) -> u32 {
+        self.detail("release: ").split('.').nth(1).and_then(|minor| minor.parse().ok()).unwrap_or_default()
+    }
+
+    /// Refuses a toolchain that is too old.
+    pub(crate) fn check_age(&self) -> Result<()> {
+        if self.minor() >= OLDEST_MINOR {
+            return Ok(());
+        }
+        let release = self.detail("release: ");
+        Err(Error::usage(format!(
+            "the project's toolchain is Rust {release}, and everyarch needs 1.{OLDEST_MINOR} or later"
+        ))
+        .help("set RUSTUP_TOOLCHAIN to a newer one that is installed"))
     }
 
     /// Whether rustup or the distribution has installed the standard library for `target`.
@@ -114,11 +136,11 @@ impl Rustc {
 
     fn build_std(&self, store: &Store, target: &Target, source: &Utf8Path, into: &Utf8Path) -> Result<()> {
         let work = store.scratch("std")?;
-        let linker = store.gcc(target)?.write_linker(&work)?;
+        let linker = store.compiler(target)?.write_linker(&work)?;
         let what = format!("Rust's standard library for {}", target.name);
         console::status("Building", format_args!("{what} (once for rustc {})", self.detail("release: ")));
         let _bar = console::bar("Building", &what, Meter::Time);
-        let mut cargo = Command::new(self.program("cargo"));
+        let mut helper = Role::Std.command();
         // The project's settings are for its own code. Unstable features are allowed for this one build.
         for (name, _) in std::env::vars_os() {
             let name = name.to_string_lossy();
@@ -126,33 +148,30 @@ impl Rustc {
                 .iter()
                 .any(|s| name.starts_with(s))
             {
-                cargo.env_remove(&*name);
+                helper.env_remove(&*name);
             }
         }
-        // As in an official build, the one crate that aborts is compiled to, or `panic = "abort"` could not be used.
-        let rustc = work.join("rustc");
-        let script = "case \" $* \" in *' --crate-name panic_abort '*) set -- \"$@\" -Cpanic=abort;; esac";
-        files::write_script(&rustc, &format!("{script}\nexec {} \"$@\"", crate::util::quote(self.program("rustc"))))?;
-        cargo.current_dir(work).env("RUSTC", rustc).env("RUSTC_BOOTSTRAP", "1");
-        cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
+        let rustc = Wrapper::RustForStd { program: self.program("rustc") }.write(&work, Tool::Rustc)?;
+        helper.current_dir(&work).env("TMPDIR", &work).env("RUSTC", rustc).env("RUSTC_BOOTSTRAP", "1");
+        helper.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
         if store.is_offline() {
-            cargo.env("CARGO_NET_OFFLINE", "true");
+            helper.env("CARGO_NET_OFFLINE", "true");
         }
-        let version =
-            rustc_version::version_meta_for(&self.details).context(|| "cannot read rustc's version".into())?;
-        let std_features = ["panic-unwind", "backtrace"].map(String::from).to_vec();
-        SysrootBuilder::new(into.as_std_path(), &target.triple)
-            .sysroot_config(SysrootConfig::WithStd { std_features })
-            .rustflag(format!("-Clinker={linker}"))
-            .rustflag("--cap-lints=warn")
-            .rustflag("-Cembed-bitcode=yes")
-            .rustflag("-Cforce-unwind-tables=yes")
-            .rustflags(&target.rustflags)
-            .rustc_version(version)
-            .cargo(cargo)
-            .build_from_source(source.as_std_path())
-            .map(drop)
-            .map_err(|cause| Error::unavailable(format!("cannot build {what}")).output(format!("{cause:#}")))
+        let own = ["--cap-lints=warn", "-Cembed-bitcode=yes", "-Cforce-unwind-tables=yes"].map(String::from);
+        let job = StdJob {
+            cargo: self.program("cargo"),
+            details: self.details.clone(),
+            triple: target.triple.clone(),
+            rustflags: [&[format!("-Clinker={linker}")], &own[..], &target.rustflags].concat(),
+            source: source.to_owned(),
+            into: into.to_owned(),
+        };
+        files::write_json(work.join("job.json"), &job)?;
+        let output = process::capture(helper.arg("job.json"), || {})?;
+        if !output.status.success() {
+            return Err(Error::unavailable(format!("cannot build {what}")).output(output.stderr));
+        }
+        files::remove_dir(work)
     }
 
     /// What rustup calls the toolchain, if it is one of rustup's.
@@ -167,7 +186,7 @@ impl Rustc {
 
     /// The command that installs the standard library for `target`.
     pub(crate) fn rustup_line(&self, target: &Target) -> String {
-        format!("rustup {}", crate::util::quote_all(self.rustup_arguments(target)))
+        format!("rustup {}", crate::model::text::quote_all(self.rustup_arguments(target)))
     }
 
     /// Offers to run rustup, on a terminal only. The error is for when the library is still missing afterwards.
@@ -180,10 +199,35 @@ impl Rustc {
                 eprint!("{missing}.\nRun `{line}`? [y/N] ");
                 let mut answer = String::new();
                 if std::io::stdin().read_line(&mut answer).is_ok() && answer.trim().to_lowercase().starts_with('y') {
-                    let _ = Command::new("rustup").args(self.rustup_arguments(target)).status();
+                    let _ = process::in_foreground(Command::new("rustup").args(self.rustup_arguments(target)));
                 }
             });
         }
         Error::unavailable(missing).help(format!("run `{line}`"))
     }
+}
+
+/// What the helper that builds a standard library is to do.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct StdJob {
+    cargo: Utf8PathBuf,
+    details: String,
+    triple: String,
+    rustflags: Vec<String>,
+    source: Utf8PathBuf,
+    into: Utf8PathBuf,
+}
+
+/// The helper's side. The library that it calls waits for cargo and hears no signal, so it needs a process to itself.
+pub(crate) fn std_main(job: &std::path::Path) -> Result<()> {
+    let job: StdJob = files::read_json(job)?;
+    let version = rustc_version::version_meta_for(&job.details).context(|| "cannot read rustc's version".into())?;
+    let std_features = ["panic-unwind", "backtrace"].map(String::from).to_vec();
+    let built = SysrootBuilder::new(job.into.as_std_path(), &job.triple)
+        .sysroot_config(SysrootConfig::WithStd { std_features })
+        .rustflags(&job.rustflags)
+        .rustc_version(version)
+        .cargo(Command::new(&job.cargo))
+        .build_from_source(job.source.as_std_path());
+    built.map(drop).at("build", &job.source)
 }

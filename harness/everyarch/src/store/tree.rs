@@ -10,11 +10,15 @@ use indicatif::HumanBytes;
 
 use super::index::{Follow, Package};
 use super::{SHARED, Staging, Store, Versions};
-use crate::error::{Context, Error, Result};
-use crate::util::console::{self, Meter};
-use crate::util::elf::loader_of;
-use crate::util::process::Running;
-use crate::util::{count, files, lock, process, quote};
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::count;
+use crate::model::text::quote;
+use crate::os::console::{self, Meter};
+use crate::os::elf::loader_of;
+use crate::os::files;
+use crate::os::process;
+use crate::os::process::Running;
+use crate::os::threads::lock;
 
 /// What goes into a tree.
 #[derive(Debug, serde::Serialize)]
@@ -164,7 +168,7 @@ fn wrap_programs(staging: &Staging) -> Result<()> {
         let real = Utf8PathBuf::from(format!("{program}.real"));
         fs::rename(&program, &real).at("rename", &program)?;
         let start = format!("{} --inhibit-cache --library-path {}", placed(&loader), placed(libraries));
-        files::write_script(&program, &format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real)))?;
+        files::write_script("/bin/sh", &program, &format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real)))?;
     }
     Ok(())
 }
@@ -180,7 +184,16 @@ fn link_binutils(tree: &Utf8Path) -> Result<()> {
     Ok(())
 }
 
+/// A command for `program` that no `QEMU_*` variable of the user's can steer.
+pub(super) fn without_qemu_settings(program: &Utf8Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"QEMU_")) {
+        command.env_remove(name);
+    }
+    command
+}
+
 /// The first line that `program --version` prints.
 pub(super) fn version_line(program: &Utf8Path) -> Result<String> {
-    Ok(process::run(Command::new(program).arg("--version"))?.lines().next().unwrap_or_default().to_owned())
+    Ok(process::run(without_qemu_settings(program).arg("--version"))?.lines().next().unwrap_or_default().to_owned())
 }

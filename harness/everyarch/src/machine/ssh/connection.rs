@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::error::{Context, Error, Result};
 use crate::machine::link::{Broken, Link};
 use crate::machine::wire::{self, Message, Setup};
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::quote;
+use crate::os::interrupt;
+use crate::os::process::{Running, TICK};
 use crate::store::{Runtime, Store};
-use crate::util::process::{Running, TICK};
-use crate::util::{interrupt, quote};
 
 /// Starts the lines that are ours, since a login may print others.
 const PROMPT: &str = "everyarch-ready ";
@@ -75,7 +76,7 @@ impl Connection {
         command.stdin(OwnedFd::from(theirs.try_clone().context(|| "cannot make a socket".into())?));
         command.stdout(OwnedFd::from(theirs)).stderr(File::create(&log).at("create", &log)?);
         // It stays in our process group, so that it can ask for a passphrase.
-        let child = command.spawn().context(|| "cannot start ssh".into())?;
+        let child = crate::os::process::spawn(&mut command).context(|| "cannot start ssh".into())?;
         drop(command);
         let ssh = Ssh { process: Running::adopt(child), log };
         // Declared after `ssh`, so that an early return closes it first and ssh ends by itself.

@@ -1,6 +1,6 @@
 //! Copies folders and programs to a board.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
@@ -11,15 +11,20 @@ use std::sync::Mutex;
 
 use camino::Utf8PathBuf;
 
+use super::choice::Wanted;
 use super::connection::Connection;
 use super::paths::Paths;
-use crate::error::{Context, Result};
 use crate::machine::link::Broken;
 use crate::machine::wire::{self, Message, Piece};
+use crate::model::digest;
+use crate::model::error::{Context, Result};
+use crate::os::console::{self, Meter};
+use crate::os::elf::{kind_of, loader_of};
+use crate::os::files;
+use crate::os::interrupt;
+use crate::os::process;
+use crate::os::threads::lock;
 use crate::store::{Kit, Runtime, Store};
-use crate::util::console::{self, Meter};
-use crate::util::elf::{kind_of, loader_of};
-use crate::util::{digest, files, interrupt, lock, process};
 
 const PIECE: u64 = 1 << 18;
 
@@ -29,17 +34,20 @@ pub(super) struct Copier {
     runtime: Runtime,
     /// The machine that the target's programs are for.
     kind: Option<String>,
-    spare: Utf8PathBuf,
+    /// Holds side files, and copies of programs that lie in no share.
+    pub(super) spare: Utf8PathBuf,
     /// Large libraries that few programs use, by name. Each is sent with the first file that needs it.
     held_back: Mutex<HashMap<String, PathBuf>>,
-    /// Each file that was sent, and where it is on the board.
-    sent: Mutex<HashMap<PathBuf, PathBuf>>,
+    /// The paths of all those libraries, sent or not.
+    large: HashSet<PathBuf>,
+    /// Each path that was sent, as it was then.
+    sent: Mutex<HashMap<PathBuf, Option<files::Stamp>>>,
 }
 
 impl Copier {
     pub(super) fn new(store: &Store, kit: &Kit, runtime: &Runtime, paths: Paths, spare: Utf8PathBuf) -> Result<Self> {
         let (patchelf, kind) = (super::patchelf(store)?, kind_of(&kit.agent));
-        let mut held_back = HashMap::new();
+        let mut held_back = HashMap::<_, PathBuf>::new();
         for folder in [&runtime.libraries(), &kit.std_libraries] {
             for file in files::list(&folder.canonicalize_utf8().at("read", folder)?) {
                 let name = file.file_name().unwrap_or_default().to_owned();
@@ -48,51 +56,63 @@ impl Copier {
                 }
             }
         }
+        let large = held_back.values().cloned().collect();
         let (runtime, held_back) = (runtime.clone(), Mutex::new(held_back));
-        Ok(Copier { paths, patchelf, runtime, kind, spare, held_back, sent: Mutex::default() })
+        Ok(Copier { paths, patchelf, runtime, kind, spare, held_back, large, sent: Mutex::default() })
     }
 
-    pub(super) fn folders(&self, to: &Connection, folders: &[Utf8PathBuf], triple: &str) -> Result<()> {
-        let mut entries = std::collections::BTreeMap::new();
-        for folder in folders {
-            for entry in super::choice::entries(&folder.canonicalize_utf8().at("read", folder)?, triple) {
-                let entry = entry.at("read", folder)?;
-                entries.insert(entry.path().to_owned(), entry.metadata().at("read", entry.path())?);
+    /// Sends whatever is `wanted` and has not been sent as it is now.
+    pub(super) fn update(&self, to: &Connection, wanted: &Wanted) -> Result<()> {
+        let mut sent = lock(&self.sent);
+        let is_first = sent.is_empty();
+        let mut due = Vec::new();
+        for path in wanted.paths()?.into_iter().filter(|path| !self.large.contains(path)) {
+            let Ok(found) = path.symlink_metadata() else { continue };
+            // A folder's own stamp changes with each file that is made in it.
+            let stamp = files::stamp(&path).filter(|_| !path.is_dir());
+            if sent.get(&path) != Some(&stamp) {
+                due.push((path, found, stamp));
             }
         }
-        lock(&self.held_back).values().for_each(|path| _ = entries.remove(path));
-        let bytes = entries.values().filter(|found| found.is_file()).map(fs::Metadata::len).sum();
-        console::status("Copying", format_args!("{} to {}", indicatif::HumanBytes(bytes), to.name));
-        let bar = console::bar("Copying", &to.name, Meter::Bytes(bytes));
-        for (path, found) in entries {
+        let bytes = due.iter().filter(|(_, found, _)| found.is_file()).map(|(_, found, _)| found.len()).sum();
+        if is_first {
+            console::status("Copying", format_args!("{} to {}", indicatif::HumanBytes(bytes), to.name));
+        }
+        let bar = is_first.then(|| console::bar("Copying", &to.name, Meter::Bytes(bytes)));
+        for (path, found, stamp) in due {
             let there = PathBuf::from(self.paths.translate(&path));
             if found.is_dir() {
                 send(to, &there, wire::FOLDER, Vec::new())?;
             } else if found.is_symlink() {
                 let target = self.paths.translate(fs::read_link(&path).at("read", &path)?);
+                send(to, &there, wire::GONE, Vec::new())?;
                 send(to, &there, wire::LINK, target.into_vec())?;
             } else if found.is_file() {
-                self.file(to, &path, &there)?;
-                bar.inc(found.len());
-                lock(&self.sent).insert(path, there);
+                match self.file(to, &path, &there) {
+                    // A build that is at work has taken it away, or is still writing it. The next update tries again.
+                    Err(_) if !is_first && files::stamp(&path) != stamp => continue,
+                    copied => copied?,
+                }
+                bar.iter().for_each(|bar| bar.inc(found.len()));
             }
+            sent.insert(path, stamp);
         }
         Ok(())
     }
 
-    /// The path of a program on the board, where it is copied now unless it is there.
+    /// The path of a program on the board, where it is copied now unless it is there as it is here.
     pub(super) fn program(&self, to: &Connection, program: &Path) -> Result<PathBuf> {
         let real = fs::canonicalize(program).at("read", program)?;
-        let mut sent = lock(&self.sent);
-        if !sent.contains_key(&real) {
-            let shared = self.paths.shares.iter().any(|share| real.starts_with(share));
-            let spare =
-                || self.spare.as_std_path().join(digest(real.as_os_str())).join(real.file_name().unwrap_or_default());
-            let there = PathBuf::from(self.paths.translate(if shared { real.clone() } else { spare() }));
+        let shared = self.paths.shares.iter().any(|share| real.starts_with(share));
+        let spare =
+            || self.spare.as_std_path().join(digest(real.as_os_str())).join(real.file_name().unwrap_or_default());
+        let there = PathBuf::from(self.paths.translate(if shared { real.clone() } else { spare() }));
+        let (mut sent, stamp) = (lock(&self.sent), files::stamp(&real));
+        if sent.get(&real) != Some(&stamp) {
             self.file(to, &real, &there)?;
-            sent.insert(real.clone(), there);
+            sent.insert(real, stamp);
         }
-        Ok(sent[&real].clone())
+        Ok(there)
     }
 
     fn file(&self, to: &Connection, path: &Path, there: &Path) -> Result<()> {
@@ -108,6 +128,7 @@ impl Copier {
             && is_ours;
         let patched = is_program.then(|| self.for_our_loader(path)).transpose()?;
         let mut file = File::open(patched.as_deref().unwrap_or(path)).at("read", path)?;
+        send(to, there, wire::GONE, Vec::new())?;
         loop {
             let mut bytes = Vec::new();
             let count = (&mut file).take(PIECE).read_to_end(&mut bytes).at("read", path)?;

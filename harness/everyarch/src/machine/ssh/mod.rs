@@ -8,26 +8,51 @@ mod copy;
 mod paths;
 
 use std::ffi::OsStr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use self::choice::Wanted;
 use self::connection::Connection;
 use self::copy::Copier;
 use self::paths::Paths;
-use super::system::outermost;
-use super::{Exit, GuestOptions, Job, Launch, Machine, Probe, Watcher, is_system_program};
+use super::debug::Server;
+use super::shares::{is_system_program, outermost};
+use super::{Backend, Job, Machine, Options, SideFile, Watcher, Work, probe, relay};
 use crate::catalog::Cell;
-use crate::error::{Error, Result};
-use crate::store::{Kit, Store, Versions};
-use crate::util::{console, files};
+use crate::model::error::{Error, Result};
+use crate::model::properties::Key;
+use crate::model::{Exit, Versions};
+use crate::os::launch::Launch;
+use crate::os::{console, files};
+use crate::store::{Kit, Qemu, Store};
 
-pub(super) struct Board {
+pub(super) struct Ssh;
+
+impl Backend for Ssh {
+    fn fetch(&self, store: &Store, _: &Cell<'_>) -> Result<Option<Qemu>> {
+        patchelf(store).map(|_| None)
+    }
+
+    fn open<'a>(
+        &self,
+        store: &'a Store,
+        cell: &Cell<'_>,
+        kit: &Kit,
+        options: &Options,
+    ) -> Result<Box<dyn Machine + 'a>> {
+        Ok(Box::new(Board::open(store, cell, kit, options)?))
+    }
+}
+
+struct Board {
     connection: Connection,
     copier: Copier,
-    /// Holds side files, and copies of programs that lie in no share.
-    spare: Utf8PathBuf,
-    side_files: AtomicU64,
+    wanted: Wanted,
+    /// Whether a host command is at work, which may build more at any time.
+    attached: AtomicBool,
     agent: Utf8PathBuf,
     variables: Vec<String>,
     cpus: usize,
@@ -35,18 +60,18 @@ pub(super) struct Board {
 }
 
 /// The tool that points the copies of programs at the copy of their loader.
-pub(super) fn patchelf(store: &Store) -> Result<Utf8PathBuf> {
+fn patchelf(store: &Store) -> Result<Utf8PathBuf> {
     store.host_program("patchelf", &["patchelf"])
 }
 
 impl Board {
-    pub(super) fn open(store: &Store, cell: &Cell<'_>, kit: &Kit, options: &GuestOptions) -> Result<Self> {
+    fn open(store: &Store, cell: &Cell<'_>, kit: &Kit, options: &Options) -> Result<Self> {
         let name = &cell.cpu.name;
         let runtime = kit.runtime.as_ref().ok_or_else(|| Error::usage("a native build cannot run on a board"))?;
         let (spare, libraries) = (store.scratch("board")?, runtime.libraries());
         let ours = [&libraries, &kit.std_libraries].into_iter().chain(&kit.prefixes).chain(&kit.packages);
-        let wanted: Vec<_> = options.shares.iter().chain(ours).chain([&spare]).cloned().collect();
-        let (shares, _) = outermost(wanted.iter())?;
+        let ours: Vec<_> = ours.chain([&spare]).cloned().collect();
+        let (shares, _) = outermost(options.all().chain(&ours))?;
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_default();
         if let Some(share) = shares.iter().find(|share| home.starts_with(share)) {
             return Err(Error::usage(format!(
@@ -63,15 +88,16 @@ impl Board {
                  paths that were compiled into a test, as by env!(\"CARGO_MANIFEST_DIR\"), will not be found"
             ));
         }
-        let copier = Copier::new(store, kit, runtime, Paths { shares, moved }, spare.clone())?;
-        copier.folders(&connection, &wanted, &cell.target.triple)?;
+        let copier = Copier::new(store, kit, runtime, Paths { shares, moved }, spare)?;
+        let wanted = Wanted::new(options, &ours, &cell.target.triple)?;
+        copier.update(&connection, &wanted)?;
 
-        let (agent, variables) = (kit.agent.clone(), options.variables.clone());
-        let side_files = AtomicU64::new(0);
-        let mut board = Board { connection, copier, spare, side_files, agent, variables, cpus: 1, kernel: "".into() };
-        let answer = Probe::ask(&board)?;
-        let value = |key: &str| answer.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
-        (board.cpus, board.kernel) = (value("cpus=").parse().unwrap_or(1), value("kernel=").to_owned());
+        let (agent, variables, attached) = (kit.agent.clone(), options.variables.clone(), AtomicBool::new(false));
+        let mut board =
+            Board { connection, copier, wanted, attached, agent, variables, cpus: 1, kernel: String::new() };
+        let found = probe::afresh(&board)?;
+        board.cpus = found.number(&Key::new(probe::CPUS)).map_or(1, |cpus| cpus as usize);
+        board.kernel = found.text(&Key::new(probe::KERNEL)).unwrap_or_default().to_owned();
         Ok(board)
     }
 
@@ -86,14 +112,20 @@ impl Board {
 }
 
 impl Machine for Board {
-    fn run(&self, job: &Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+    fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        if self.attached.load(Ordering::Relaxed) {
+            self.copier.update(&self.connection, &self.wanted)?;
+        }
         let (launch, paths) = (&job.launch, &self.copier.paths);
         let program = match is_system_program(&launch.program) {
             true => launch.program.clone(),
             false => self.copier.program(&self.connection, &launch.program)?,
         };
         let variables = launch.env.iter().filter(|(name, value)| self.takes_variable(name, value));
-        let side_files = job.side_files.iter().map(|path| files::absolute(paths.translate(path)));
+        let side_files = job
+            .side_files
+            .into_iter()
+            .map(|file| Ok(SideFile { path: files::absolute(paths.translate(&file.path))?, ..file }));
         let there = Job {
             launch: Launch {
                 program: paths.translate(&launch.program).into(),
@@ -104,11 +136,11 @@ impl Machine for Board {
             side_files: side_files.collect::<Result<_>>()?,
             streams: job.streams,
         };
-        self.connection.link.run(&there, &program, watcher)?.map_err(|broken| self.connection.lost(broken))
+        self.connection.link.run(there, &program, watcher)?.map_err(|broken| self.connection.lost(broken))
     }
 
-    fn side_file(&self) -> Utf8PathBuf {
-        self.spare.join(format!("side-{}", self.side_files.fetch_add(1, Ordering::Relaxed)))
+    fn side_folder(&self) -> &Utf8Path {
+        &self.copier.spare
     }
 
     fn agent(&self) -> &Utf8Path {
@@ -125,5 +157,21 @@ impl Machine for Board {
 
     fn versions(&self) -> Versions {
         Versions::from([("kernel".into(), self.kernel.clone())])
+    }
+
+    fn has_own(&self, program: &Path) -> bool {
+        is_system_program(program)
+    }
+
+    fn attach(&self, work: Work<'_>) -> Result<()> {
+        self.attached.store(true, Ordering::Relaxed);
+        let served = relay::serve(self, work);
+        self.attached.store(false, Ordering::Relaxed);
+        served
+    }
+
+    fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<Server>) -> Result<Exit> {
+        self.copier.program(&self.connection, &launch.program)?;
+        server()?.debug(self, launch, gdb)
     }
 }

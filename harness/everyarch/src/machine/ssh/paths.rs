@@ -38,7 +38,7 @@ mod tests {
         let paths = Paths { shares: vec!["/a/b".into()], moved: Some("/run".into()) };
         assert_eq!(paths.translate("--log=/a/b/c:/a/bc:/x/a/b:/a/b"), "--log=/run/a/b/c:/a/bc:/x/a/b:/run/a/b");
         let mut rng = fastrand::Rng::with_seed(2);
-        for text in (0..300).map(|_| crate::util::awkward_text(&mut rng)) {
+        for text in (0..300).map(|_| crate::model::text::awkward_text(&mut rng)) {
             assert_eq!(paths.translate(&text), *text);
             assert_eq!(paths.translate(format!("/a/b/{text}")), *format!("/run/a/b/{text}"));
         }

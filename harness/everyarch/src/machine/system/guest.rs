@@ -11,20 +11,22 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
 
-use crate::error::{Context, Error, Result};
 use crate::machine::link::{Broken, Conversation, Link};
-use crate::machine::local::die_with_this_thread;
 use crate::machine::wire::Message;
-use crate::machine::{Exit, Loss};
-use crate::util::capture::Capture;
-use crate::util::process::{Running, TICK};
-use crate::util::{files, interrupt, lock};
+use crate::model::error::{Context, Error, Result};
+use crate::model::{Exit, Loss};
+use crate::os::capture::Capture;
+use crate::os::files;
+use crate::os::interrupt;
+use crate::os::process::die_with_this_thread;
+use crate::os::process::{Running, TICK};
+use crate::os::threads::lock;
 
 const CONSOLE_LIMIT: usize = 1 << 20;
 const CONSOLE_LINES_SHOWN: usize = 60;
 
-pub(crate) struct Guest {
-    pub(in crate::machine) link: Link,
+pub(super) struct Guest {
+    pub(super) link: Link,
     qemu: Mutex<Running>,
     /// The guest's console, and what QEMU itself prints.
     console: Arc<Mutex<Capture>>,
@@ -99,7 +101,7 @@ impl Guest {
     }
 
     /// Ends the guest, keeps its console in a file, and says what became of it.
-    pub(in crate::machine) fn post_mortem(&self, broken: Broken) -> Loss {
+    pub(super) fn post_mortem(&self, broken: Broken) -> Loss {
         let mut qemu = lock(&self.qemu);
         for _ in (0..100).take_while(|_| broken == Broken::Closed && !qemu.has_ended()) {
             std::thread::sleep(TICK);

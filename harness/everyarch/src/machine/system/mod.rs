@@ -4,155 +4,163 @@ mod guest;
 mod qmp;
 mod state;
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(super) use self::guest::Guest;
-use self::state::Template;
+use self::guest::Guest;
+use self::state::{Mount, Template};
+use super::debug::Server;
+use super::shares::{Links, is_system_program, outermost};
 use super::wire::Setup;
-use super::{Exit, Job, Machine, Watcher};
+use super::{Backend, Job, Machine, Options, Watcher, Work, relay};
 use crate::catalog::Cell;
-use crate::error::{Context, Error, Result};
-use crate::store::{Kit, Store, Versions};
-use crate::util::lock;
+use crate::model::error::{Context, Result, both};
+use crate::model::{Exit, Versions};
+use crate::os::files;
+use crate::os::launch::Launch;
+use crate::os::threads::{join, lock};
+use crate::store::{Kit, Qemu, Store};
 
-/// What a project wants of its guests and boards.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct GuestOptions {
-    /// Folders of the host to show at the same paths.
-    pub(crate) shares: Vec<Utf8PathBuf>,
-    /// Whether processes run as root, and not under the user's own id.
-    pub(crate) root: bool,
-    /// The names of the project's own variables.
-    pub(crate) variables: Vec<String>,
-}
+pub(super) struct QemuSystem;
 
-/// Each job has a guest to itself, so a guest's death is that job's doing.
-pub(crate) struct System<'a> {
-    template: Template<'a>,
-    setup: Setup,
-    shares: Shares,
-    idle: Mutex<Vec<Guest>>,
-    side_files: AtomicU64,
-}
-
-/// The folders that a guest sees.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Shares {
-    folders: Vec<Utf8PathBuf>,
-    /// One of them, for copies of programs that lie in none.
-    spare: Utf8PathBuf,
-}
-
-/// Whether a guest has to find `program` among its own tools: a bare name, or a path such as `/bin/sh`.
-pub(crate) fn is_system_program(program: &std::path::Path) -> bool {
-    program
-        .parent()
-        .is_some_and(|folder| ["", "/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|own| folder == *own))
-}
-
-impl Shares {
-    /// The path under which the guest finds `program`: its own, or that of a copy which lives as long as the guard.
-    pub(super) fn show(&self, program: &std::path::Path) -> Result<(std::path::PathBuf, Option<tempfile::TempDir>)> {
-        let Some(real) = std::fs::canonicalize(program).ok().filter(|_| !is_system_program(program)) else {
-            return Ok((program.into(), None));
-        };
-        if self.folders.iter().any(|folder| real.starts_with(folder)) {
-            return Ok((real, None));
-        }
-        let folder = tempfile::tempdir_in(&self.spare).at("write to", &self.spare)?;
-        let copy = folder.path().join(real.file_name().unwrap_or_default());
-        crate::util::files::link_or_copy(real, &copy)?;
-        Ok((copy, Some(folder)))
+impl Backend for QemuSystem {
+    fn fetch(&self, store: &Store, cell: &Cell<'_>) -> Result<Option<Qemu>> {
+        let Some(image) = cell.image else { return Ok(None) };
+        let guest = || both((store.kernel(cell.target, image), store.busybox(cell.target)));
+        both(join(|| store.qemu_system(cell.target, image), guest)).map(|(qemu, _)| Some(qemu))
     }
-}
 
-impl<'a> System<'a> {
-    pub(crate) fn open(store: &'a Store, cell: &Cell<'_>, kit: &Kit, options: &GuestOptions) -> Result<Self> {
+    fn open<'a>(
+        &self,
+        store: &'a Store,
+        cell: &Cell<'_>,
+        kit: &Kit,
+        options: &Options,
+    ) -> Result<Box<dyn Machine + 'a>> {
         let spare = store.scratch("programs")?;
-        let libraries = kit.runtime.iter().map(|runtime| &runtime.prefix).chain(&kit.prefixes).chain(&kit.packages);
-        let (folders, mut links) =
-            outermost(options.shares.iter().chain(libraries).chain([&kit.std_libraries, &spare]))?;
+        let (mounts, mut links) = mounts(store, kit, options, &spare)?;
         links.extend(
             kit.runtime.iter().map(|runtime| (Utf8Path::new("/usr").join(&runtime.folder), runtime.libraries())),
         );
         let owner = (rustix::process::geteuid().as_raw().into(), rustix::process::getegid().as_raw().into());
         let setup = Setup {
             owner: if options.root { (0, 0) } else { owner },
-            shares: folders.iter().map(Into::into).collect(),
+            shares: mounts.iter().map(|mount| (&mount.folder).into()).collect(),
             links: links.into_iter().map(|(link, target)| (link.into(), target.into())).collect(),
             ..Setup::default()
         };
-        let template = Template::new(store, cell, kit, &folders)?;
-        Ok(System {
+        let template = Template::new(store, cell, kit, &mounts)?;
+        Ok(Box::new(System {
             template,
             setup,
-            shares: Shares { folders, spare },
+            mounts,
+            spare,
             idle: Mutex::default(),
-            side_files: AtomicU64::new(0),
-        })
+            attached: AtomicBool::new(false),
+        }))
     }
+}
 
-    pub(super) fn shares(&self) -> &Shares {
-        &self.shares
+/// What a guest mounts, outer folders first, and the links that it needs to those.
+///
+/// The cache and the toolchain serve every project, so they are read-only, even within a folder that is not.
+fn mounts(store: &Store, kit: &Kit, options: &Options, spare: &Utf8PathBuf) -> Result<(Vec<Mount>, Links)> {
+    let libraries = kit.runtime.iter().map(|runtime| &runtime.prefix).chain(&kit.prefixes).chain(&kit.packages);
+    let wanted = options.all().chain(libraries).chain([&kit.std_libraries, spare]);
+    let (outer, links) = outermost(wanted)?;
+    let real = |path: &Utf8Path| path.canonicalize_utf8().at("read", path);
+    let kept = [store.root().to_owned(), real(&kit.toolchain)?, real(&kit.std_libraries)?];
+    let builds = options.builds.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+    let is_writable = |folder: &Utf8Path| {
+        // A toolchain of the distribution's is all of `/usr`, where a project may lie too.
+        let is_kept = |kept: &Utf8PathBuf| folder.starts_with(kept) && (kept != "/usr" || folder == kept);
+        builds.iter().any(|build| build == folder) || !kept.iter().any(is_kept)
+    };
+    let mut mounts: Vec<_> = outer.into_iter().map(|folder| Mount { writable: is_writable(&folder), folder }).collect();
+    for folder in kept.iter().chain(&builds) {
+        let around = mounts.iter().rfind(|mount| folder.starts_with(&mount.folder));
+        if around.is_some_and(|around| around.writable != is_writable(folder)) {
+            mounts.push(Mount { folder: folder.clone(), writable: is_writable(folder) });
+        }
+    }
+    Ok((mounts, links))
+}
+
+/// Each job has a guest to itself, so a guest's death is that job's doing. Only attached commands share one.
+struct System<'a> {
+    template: Template<'a>,
+    setup: Setup,
+    mounts: Vec<Mount>,
+    /// One of the mounts, for copies of programs that lie in none.
+    spare: Utf8PathBuf,
+    idle: Mutex<Vec<Arc<Guest>>>,
+    attached: AtomicBool,
+}
+
+impl System<'_> {
+    /// The path under which the guest finds `program`: its own, or that of a copy which lives as long as the guard.
+    fn show(&self, program: &Path) -> Result<(PathBuf, Option<tempfile::TempDir>)> {
+        let is_inside = is_system_program(program) || program == self.agent();
+        let Some(real) = std::fs::canonicalize(program).ok().filter(|_| !is_inside) else {
+            return Ok((program.into(), None));
+        };
+        if self.mounts.iter().any(|mount| real.starts_with(&mount.folder)) {
+            return Ok((real, None));
+        }
+        let folder = tempfile::tempdir_in(&self.spare).at("write to", &self.spare)?;
+        let copy = folder.path().join(real.file_name().unwrap_or_default());
+        files::link_or_copy(real, &copy)?;
+        Ok((copy, Some(folder)))
     }
 
     /// A guest that nothing else is using.
-    pub(super) fn take_guest(&self) -> Result<Guest> {
+    fn take_guest(&self) -> Result<Arc<Guest>> {
         let idle = lock(&self.idle).pop();
-        if let Some(guest) = idle.filter(|guest| guest.link.is_open()) {
-            return Ok(guest);
+        idle.filter(|guest| guest.link.is_open()).map_or_else(|| self.restore(), Ok)
+    }
+
+    /// The one guest of attached commands, which stays among the idle ones and is replaced if it is lost.
+    fn common_guest(&self) -> Result<Arc<Guest>> {
+        let mut idle = lock(&self.idle);
+        idle.retain(|guest| guest.link.is_open());
+        if idle.is_empty() {
+            idle.push(self.restore()?);
         }
-        self.template.restore(&|| {
+        Ok(idle[0].clone())
+    }
+
+    fn restore(&self) -> Result<Arc<Guest>> {
+        let restored = self.template.restore(&|| {
             let mut seed = vec![0; 64];
             let _ = rustix::rand::getrandom(&mut seed[..], rustix::rand::GetRandomFlags::empty());
             let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
             Setup { unix_nanoseconds: now.as_nanos() as u64, seed, ..self.setup.clone() }
-        })
+        });
+        restored.map(Arc::new)
     }
-}
-
-type Links = Vec<(Utf8PathBuf, Utf8PathBuf)>;
-
-/// The real paths of those of `folders` that lie in no other, and links from the paths by which they were named.
-pub(super) fn outermost<'a>(folders: impl Iterator<Item = &'a Utf8PathBuf>) -> Result<(Vec<Utf8PathBuf>, Links)> {
-    let mut named = Links::new();
-    for folder in folders {
-        let real = folder.canonicalize_utf8().ok().filter(|real| real.is_dir() && real != "/");
-        named.push((
-            folder.clone(),
-            real.ok_or_else(|| Error::usage(format!("{folder} is not a folder that a guest can share")))?,
-        ));
-    }
-    let mut real: Vec<_> = named.iter().map(|(_, real)| real.clone()).collect();
-    real.sort();
-    real.dedup_by(|inner, outer| inner.starts_with(outer));
-    named.retain(|(name, _)| !real.iter().any(|share| name.starts_with(share)) && !name.as_str().contains("/.."));
-    named.sort();
-    named.dedup_by(|inner, outer| inner.0.starts_with(&outer.0));
-    Ok((real, named))
 }
 
 impl Machine for System<'_> {
-    fn run(&self, job: &Job, watcher: &mut dyn Watcher) -> Result<Exit> {
-        let guest = self.take_guest()?;
-        let own = job.launch.program == self.agent();
-        let (program, _copy) =
-            if own { (job.launch.program.clone(), None) } else { self.shares.show(&job.launch.program)? };
+    fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        let attached = self.attached.load(Ordering::Relaxed);
+        let guest = if attached { self.common_guest() } else { self.take_guest() }?;
+        let (program, _copy) = self.show(&job.launch.program)?;
         Ok(match guest.link.run(job, &program, watcher)? {
             Ok(exit) => {
-                lock(&self.idle).push(guest);
+                lock(&self.idle).extend((!attached).then_some(guest));
                 exit
             }
             Err(broken) => Exit::Lost(guest.post_mortem(broken)),
         })
     }
 
-    fn side_file(&self) -> Utf8PathBuf {
-        format!("/run/everyarch/side-{}", self.side_files.fetch_add(1, Ordering::Relaxed)).into()
+    fn side_folder(&self) -> &Utf8Path {
+        "/run/everyarch".as_ref()
     }
 
     fn agent(&self) -> &Utf8Path {
@@ -169,5 +177,21 @@ impl Machine for System<'_> {
 
     fn versions(&self) -> Versions {
         self.template.versions.clone()
+    }
+
+    fn has_own(&self, program: &Path) -> bool {
+        is_system_program(program)
+    }
+
+    fn attach(&self, work: Work<'_>) -> Result<()> {
+        self.common_guest()?;
+        self.attached.store(true, Ordering::Relaxed);
+        let served = relay::serve(self, work);
+        self.attached.store(false, Ordering::Relaxed);
+        served
+    }
+
+    fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<Server>) -> Result<Exit> {
+        server()?.debug(self, launch, gdb)
     }
 }

@@ -15,12 +15,14 @@ use serde_json::json;
 use super::guest::Guest;
 use super::qmp::Monitor;
 use crate::catalog::Cell;
-use crate::error::{Context, Error, Kind, Result};
 use crate::machine::link::Broken;
 use crate::machine::wire::{Message, Setup};
-use crate::store::{Kit, Qemu, Staging, Store, Versions};
-use crate::util::console::{self, Meter};
-use crate::util::{digest, files};
+use crate::model::Versions;
+use crate::model::digest;
+use crate::model::error::{Context, Error, Fault, Result};
+use crate::os::console::{self, Meter};
+use crate::os::files;
+use crate::store::{Kit, Qemu, Staging, Store};
 
 /// The number of 9p devices is a multiple of this, so that most projects share one state.
 const SLOTS: usize = 6;
@@ -28,6 +30,13 @@ const RESTORE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A panic ends QEMU at once. Running out of memory panics, so that no later test meets what it left.
 const KERNEL_OPTIONS: &str = "panic=-1 oops=panic sysctl.vm.panic_on_oom=1 quiet loglevel=4 mitigations=off \
     cryptomgr.notests audit=0 init_on_alloc=0 no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1 rcupdate.rcu_expedited=1";
+
+/// A folder of the host that a guest sees at the same path.
+#[derive(Clone)]
+pub(super) struct Mount {
+    pub(super) folder: Utf8PathBuf,
+    pub(super) writable: bool,
+}
 
 /// Everything needed to start guests of one cell.
 pub(super) struct Template<'a> {
@@ -37,7 +46,7 @@ pub(super) struct Template<'a> {
     qemu: Qemu,
     machine: Vec<String>,
     /// The folder behind each 9p device.
-    shares: Vec<Utf8PathBuf>,
+    shares: Vec<Mount>,
     boot_timeout: Duration,
     pub(super) cpus: usize,
     pub(super) identity: String,
@@ -45,15 +54,15 @@ pub(super) struct Template<'a> {
 }
 
 impl<'a> Template<'a> {
-    pub(super) fn new(store: &'a Store, cell: &Cell<'_>, kit: &Kit, shares: &[Utf8PathBuf]) -> Result<Self> {
+    pub(super) fn new(store: &'a Store, cell: &Cell<'_>, kit: &Kit, shares: &[Mount]) -> Result<Self> {
         let (Some(image), Some(runtime)) = (cell.image, &kit.base_runtime) else {
-            return Err(Error::usage(format!("{cell} has no guest")));
+            return Err(Error::usage(format!("{} has no guest", cell.id())));
         };
         let boot = &image.qemu;
         let (qemu, kernel) = (store.qemu_system(cell.target, image)?, store.kernel(cell.target, image)?);
         let initramfs = store.initramfs(cell.target, &kernel, runtime, &kit.agent, &cell.cpu.guest_setup)?;
         let mut shares = shares.to_vec();
-        shares.resize(shares.len().next_multiple_of(SLOTS), store.scratch("empty")?);
+        shares.resize(shares.len().next_multiple_of(SLOTS), Mount { folder: store.scratch("empty")?, writable: false });
 
         let mut machine: Vec<String> = ["-nodefaults", "-no-user-config", "-no-reboot"].map(String::from).into();
         let mut option = |name: &str, value: &str| machine.extend([name, value].map(String::from));
@@ -80,7 +89,7 @@ impl<'a> Template<'a> {
         Ok(Template {
             store,
             target: cell.target.name.clone(),
-            name: cell.to_string(),
+            name: cell.id().to_string(),
             identity: digest((&qemu, &machine, rustix::param::page_size())),
             qemu,
             machine,
@@ -95,9 +104,11 @@ impl<'a> Template<'a> {
         static GUESTS: AtomicU32 = AtomicU32::new(0);
         let mut command = Command::new(&self.qemu.program);
         command.args(&self.qemu.args).args(&self.machine).args(more);
-        for (slot, folder) in self.shares.iter().enumerate() {
+        for (slot, Mount { folder, writable }) in self.shares.iter().enumerate() {
             let path = folder.as_str().replace(',', ",,");
-            command.args(["-fsdev", &format!("local,id=share{slot},security_model=none,multidevs=remap,path={path}")]);
+            let access =
+                format!("security_model=none,multidevs=remap,readonly={}", if *writable { "off" } else { "on" });
+            command.args(["-fsdev", &format!("local,id=share{slot},{access},path={path}")]);
         }
         let log = format!("logs/{}-{}-{}.log", self.target, std::process::id(), GUESTS.fetch_add(1, Ordering::Relaxed));
         let (guest, socket) = Guest::start(command, self.store.root().join(log))?;
@@ -131,7 +142,7 @@ impl<'a> Template<'a> {
         let saved = || self.store.entry(&self.target, "state", &self.identity, |staging| self.boot_and_save(staging));
         let entry = saved()?;
         match self.restore_from(&entry, setup) {
-            Err(error) if error.kind != Kind::Interrupted => {
+            Err(error) if error.fault != Fault::Interrupted => {
                 self.store.discard(&entry)?;
                 self.restore_from(&saved()?, setup)
             }
@@ -141,7 +152,7 @@ impl<'a> Template<'a> {
 
     fn restore_from(&self, entry: &Utf8Path, setup: &dyn Fn() -> Setup) -> Result<Guest> {
         let state = entry.join("state");
-        let (intact, started) = crate::util::join(
+        let (intact, started) = crate::os::threads::join(
             // QEMU would load damaged memory without a word.
             || {
                 checksum(&state)

@@ -8,12 +8,13 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::findings::{UNSTABLE, differences, errors, name_cells, problems, state, trials};
-use super::output::own_words;
-use super::terminal::{tally, totals, verdict_word};
+use super::findings::{differences, errors, instability, name_cells, problems, provenance, state, trials};
+use super::output::output_of;
+use super::terminal::{status_word, tally, totals};
 use super::{one_line, printable};
-use crate::catalog::Pages;
-use crate::results::{CellResult, Results, TestResult, Verdict};
+use crate::model::properties::{CHAR_SIGNED, ENDIAN, POINTER_WIDTH, VECTOR_BITS};
+use crate::model::text::page_size;
+use crate::schema::{CellResult, Results, Status, TestResult};
 
 /// Distinct values, each kept once and known by its place. Place 0 is the default value.
 struct Pool<T> {
@@ -92,24 +93,26 @@ fn by_test(results: &Results) -> BTreeMap<(&str, &str), Across<'_>> {
 }
 
 fn cell(cell: &CellResult) -> Value {
-    let mut about = vec![("page size", cell.page_size.map(|bytes| Pages(bytes).to_string()).unwrap_or_default())];
-    if let Some(probe) = &cell.probe {
-        let features: Vec<_> = probe.features.iter().filter(|(_, has)| **has).map(|(name, _)| &**name).collect();
+    let mut about = vec![("page size", cell.page_size.map(page_size).unwrap_or_default())];
+    if let Some(found) = cell.probe.as_ref().map(crate::schema::Probe::properties) {
+        let features: Vec<_> = found.features().filter(|(_, has)| *has).map(|(name, _)| name).collect();
+        let bits =
+            |key| found.number(key).filter(|bits| *bits > 0).map_or("none".into(), |bits| format!("{bits} bits"));
         about.extend([
-            ("byte order", format!("{:?}", probe.endian).to_lowercase()),
-            ("pointer", format!("{} bits", probe.pointer_width)),
-            ("char", if probe.char_signed { "signed" } else { "unsigned" }.into()),
-            ("vectors", if probe.vector_bits == 0 { "none".into() } else { format!("{} bits", probe.vector_bits) }),
+            ("byte order", found.text(&ENDIAN).unwrap_or_default().to_owned()),
+            ("pointer", bits(&POINTER_WIDTH)),
+            ("char", if found.flag(&CHAR_SIGNED) == Some(true) { "signed" } else { "unsigned" }.into()),
+            ("vectors", bits(&VECTOR_BITS)),
             ("features", features.join(" ")),
         ]);
     }
     let tools: Vec<_> = cell.tools.iter().map(|(tool, version)| format!("{tool} {version}")).collect();
     about.push(("tools", tools.join(", ")));
     json!({
-        "target": one_line(&cell.target),
-        "label": one_line(&cell.label()),
-        "good": cell.verdict() == Verdict::Green,
-        "verdict": verdict_word(cell.verdict()),
+        "target": one_line(&cell.name.target),
+        "label": one_line(&cell.name.label),
+        "good": cell.status() == Status::Green,
+        "verdict": status_word(cell.status()),
         "tally": tally(cell.tests.iter()),
         "about": about.into_iter().map(|(name, value)| (name, one_line(&value))).collect::<Vec<_>>(),
     })
@@ -132,7 +135,7 @@ fn notices(results: &Results) -> Vec<Value> {
     let missing = results.unavailable.iter().map(|missing| one_line(&format!("Not available: {}", missing.reason)));
     let notes: Vec<_> = missing.chain(mentions).collect();
     if !notes.is_empty() {
-        all.push(notice(false, crate::util::count(notes.len(), "note"), &notes.join("\n")));
+        all.push(notice(false, crate::model::text::count(notes.len(), "note"), &notes.join("\n")));
     }
     all
 }
@@ -148,8 +151,8 @@ fn data(results: &Results) -> Value {
             let mut place = |text: Option<&str>| text.map_or(0, |text| texts.place(printable(text)));
             let facts = test.into_iter().flat_map(|test| &test.facts);
             row.details.push(details.place(Detail {
-                reason: place(test.and_then(|test| test.unstable.then_some(UNSTABLE).or(test.reason.as_deref()))),
-                output: place(test.map(own_words).as_deref()),
+                reason: place(test.and_then(|test| instability(test).or(test.reason.as_deref()).or(provenance(test)))),
+                output: place(test.map(output_of)),
                 rerun: place(test.and_then(|test| test.rerun.as_deref())),
                 facts: facts.map(|(name, value)| [place(Some(name)), place(Some(value))]).collect(),
                 differences: differences.into_iter().map(|text| place(Some(text))).collect(),
@@ -165,8 +168,8 @@ fn data(results: &Results) -> Value {
     let variant = results.variant.iter().map(|variant| format!("against {variant}"));
     let commit = results.commit.iter().map(|commit| format!("commit {}", commit.chars().take(12).collect::<String>()));
     json!({
-        "good": results.verdict() == Verdict::Green,
-        "verdict": verdict_word(results.verdict()),
+        "good": results.status() == Status::Green,
+        "verdict": status_word(results.status()),
         "summary": one_line(&[totals(results)].into_iter().chain(variant).chain(commit).collect::<Vec<_>>().join(" · ")),
         "notices": notices(results),
         "cells": results.cells.iter().map(cell).collect::<Vec<_>>(),

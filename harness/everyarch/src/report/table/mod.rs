@@ -4,11 +4,10 @@ mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::Utf8Path;
-
 pub(crate) use self::write::Format;
-use crate::error::{Context, Result};
-use crate::results::{Outcome, Results, package_of, snapshot};
+use crate::model::Outcome;
+use crate::schema::snapshot::Snapshot;
+use crate::schema::{Results, package_of};
 
 /// How one test went in the cells of one target, by the cell's label.
 type Entry = BTreeMap<String, (Outcome, Option<String>)>;
@@ -50,53 +49,36 @@ impl<'a> Table<'a> {
     pub(crate) fn add_results(&mut self, results: &Results) {
         for cell in &results.cells {
             for test in &cell.tests {
-                let name = test.snapshot_name.as_ref().unwrap_or(&test.name);
+                let name = test.recorded_name();
                 let found = match test.outcome {
-                    _ if test.unstable => (Outcome::Fail, Some("unstable".into())),
+                    _ if test.unstable && !test.retried => (Outcome::Fail, Some("unstable".into())),
                     outcome => (outcome, test.reason.clone()),
                 };
-                if let Some(entry) = self.entry(results.variant.as_deref(), &cell.target, (&test.binary, name)) {
-                    entry.insert(cell.label(), found);
+                if let Some(entry) = self.entry(results.variant.as_deref(), &cell.name.target, (&test.binary, name)) {
+                    entry.insert(cell.name.label.clone(), found);
                 }
             }
         }
         for (_, section) in self.sections.iter_mut().filter(|((_, variant), _)| *variant == results.variant) {
             for cell in results.cells.iter().filter(|cell| cell.error.is_some()) {
-                section.targets.entry(cell.target.clone()).or_default().insert(cell.label());
+                section.targets.entry(cell.name.target.clone()).or_default().insert(cell.name.label.clone());
             }
         }
     }
 
-    /// Adds every snapshot of ours under `folder`, other than in hidden folders and build folders.
-    pub(crate) fn add_snapshots(&mut self, folder: &Utf8Path) -> Result<()> {
-        let is_source = |entry: &walkdir::DirEntry| {
-            let built = ["CACHEDIR.TAG", "CMakeCache.txt"].iter().any(|mark| entry.path().join(mark).exists());
-            entry.depth() == 0 || !built && !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_source) {
-            let entry = entry.at("read", folder)?;
-            let Some(path) = Utf8Path::from_path(entry.path()).filter(|path| is_snapshot(path)) else { continue };
-            let stem = path.file_stem().unwrap_or_default();
-            let (target, variant) = stem.split_once('.').map_or((stem, None), |(target, rest)| (target, Some(rest)));
-            for (label, records) in snapshot::read(path)?.cells {
-                for ((binary, name), record) in records {
-                    if let Some(entry) = self.entry(variant, target, (&binary, &name)) {
-                        entry.insert(label.clone(), (record.outcome, record.reason));
-                    }
+    /// Adds one package's snapshot of a target.
+    pub(crate) fn add_snapshot(&mut self, target: &str, variant: Option<&str>, snapshot: Snapshot) {
+        for (label, records) in snapshot.cells {
+            for ((binary, name), record) in records {
+                if let Some(entry) = self.entry(variant, target, (&binary, &name)) {
+                    entry.insert(label.clone(), (record.outcome, record.reason));
                 }
             }
         }
-        Ok(())
     }
 }
 
-/// A project may keep insta's snapshots of its own in a folder of the same name.
-fn is_snapshot(path: &Utf8Path) -> bool {
-    let is_ours = |text: String| text.lines().take(4).any(|line| line == "source: everyarch");
-    path.extension() == Some("snap") && std::fs::read_to_string(path).is_ok_and(is_ours)
-}
-
-/// The rows that share a header, a module or a gtest suite.
+/// The rows that share a module or a gtest suite.
 #[derive(Default)]
 struct Group {
     /// A row's name, and a word for each target.
@@ -105,15 +87,12 @@ struct Group {
     notes: BTreeMap<(String, String), Vec<String>>,
 }
 
-/// A test's group, and its name within it. The module `string_h` stands for the header `string.h`.
-fn split_name(name: &str) -> (String, &str) {
+/// A test's group, and its name within it.
+fn split_name(name: &str) -> (&str, &str) {
     let parts = name.split_once("::").or_else(|| name.split_once('.'));
-    match parts.filter(|(group, rest)| !rest.is_empty() && !group.contains(' ') && !name.contains(" - ")) {
-        Some((group, rest)) => {
-            (group.strip_suffix("_h").map_or_else(|| group.into(), |stem| format!("{stem}.h")), rest)
-        }
-        None => (String::new(), name),
-    }
+    parts
+        .filter(|(group, rest)| !rest.is_empty() && !group.contains(' ') && !name.contains(" - "))
+        .unwrap_or(("", name))
 }
 
 /// The word for an entry, where the cells `broken` may lack a result.
@@ -134,14 +113,14 @@ fn word(entry: Option<&Entry>, broken: &BTreeSet<String>) -> String {
 }
 
 impl Section {
-    fn groups(&self) -> BTreeMap<String, Group> {
+    fn groups(&self, headings: &BTreeMap<String, String>) -> BTreeMap<String, Group> {
         let mut groups = BTreeMap::<_, Group>::new();
         let mut uses = BTreeMap::<_, usize>::new();
         self.tests.keys().for_each(|(name, _)| *uses.entry(name).or_default() += 1);
         for ((name, binary), entries) in &self.tests {
             let (group, row) = split_name(name);
             let row = if uses[name] > 1 { format!("{row} ({binary})") } else { row.to_owned() };
-            let group = groups.entry(group).or_default();
+            let group = groups.entry(headings.get(group).map_or(group, String::as_str).to_owned()).or_default();
             let mut reasons = BTreeMap::<_, BTreeSet<_>>::new();
             for (target, entry) in entries {
                 for reason in entry.values().filter_map(|(_, reason)| reason.as_ref()) {

@@ -1,5 +1,6 @@
 //! Writes a support table as Markdown or as reStructuredText.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::Table;
@@ -72,8 +73,8 @@ impl Format {
 }
 
 impl Table<'_> {
-    /// The whole page, which names the `command` that writes it.
-    pub(crate) fn render(&self, format: Format, command: &str) -> String {
+    /// The whole page, which names the `command` that writes it. `headings` has other titles for groups of tests.
+    pub(crate) fn render(&self, format: Format, command: &str, headings: &BTreeMap<String, String>) -> String {
         let mut out = format.heading(1, "Support");
         let _ = write!(out, "This page is generated from test results by\n{}.\n\n", format.code(command));
         let legend = LEGEND.iter().map(|row| row.map(String::from).to_vec());
@@ -83,7 +84,7 @@ impl Table<'_> {
             out += &format.heading(2, &format!("{}{against}", format.code(package)));
             let titles = ["Test".to_owned()].into_iter().chain(section.targets.keys().map(|name| format.plain(name)));
             let titles: Vec<_> = titles.collect();
-            for (name, group) in section.groups() {
+            for (name, group) in section.groups(headings) {
                 if !name.is_empty() {
                     out += &format.heading(3, &format.code(&name));
                 }

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use self::queue::{Job, States, has_ended};
-use super::cells_of;
-use crate::catalog::Cell;
-use crate::error::{Context, Error, Kind, Result};
-use crate::results::{CellResult, Results, Shard};
-use crate::util::console::{self, Meter};
-use crate::util::process::TICK;
-use crate::util::{count, files, interrupt, quote};
+use crate::judge;
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::{count, quote, quote_all};
+use crate::model::{Plan, Shard};
+use crate::os::console::{self, Meter};
+use crate::os::process::TICK;
+use crate::os::{files, interrupt};
+use crate::schema::{ErrorKind, Results};
 
 /// The controller serves a whole cluster, so it is asked less and less often, down to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -24,28 +25,30 @@ const WINDING_DOWN: Duration = Duration::from_secs(45);
 /// How late a file that another machine wrote may appear.
 const FILE_LAG: Duration = Duration::from_secs(10);
 
-/// What to submit. The commands are shell text.
-pub(crate) struct Array {
+/// What to submit.
+pub(crate) struct Array<'a> {
+    pub(crate) plan: &'a Plan,
+    /// The project's commit, which the tasks must find too.
+    pub(crate) commit: Option<&'a str>,
     pub(crate) count: usize,
     pub(crate) sbatch: Vec<String>,
     /// Where to make the folder for the script, the logs and the results.
     pub(crate) within: Utf8PathBuf,
-    /// The command of a task, and the same as a user would type it, each without its shard and its filter.
+    /// How a task starts `everyarch test`, and how the user starts `everyarch merge`, as shell text.
     pub(crate) task: String,
-    pub(crate) rerun: String,
     pub(crate) merge: String,
-    pub(crate) filter: String,
 }
 
-impl Array {
-    /// Adds a result for each of `cells` to `results`. Those of a lost shard hold an error that says so.
-    pub(crate) fn run(&self, cells: &[Cell<'_>], results: &mut Results) -> Result<()> {
+impl Array<'_> {
+    /// Gives the results of the whole plan. The cells of a lost shard hold an error that says so.
+    pub(crate) fn run(&self) -> Result<Results> {
         files::create_dir(&self.within)?;
         let made = tempfile::Builder::new().prefix("slurm-").tempdir_in(&self.within).at("write to", &self.within)?;
         let folder = files::absolute(made.path())?;
         let command = self.command(&self.task, "\"$SLURM_ARRAY_TASK_ID\"", &folder);
         // Unlike dash, bash passes on variables whose names it cannot use.
-        files::write_bash_script(
+        files::write_script(
+            &files::which("bash").map_or_else(|| "/bin/sh".to_owned(), |bash| format!("{bash} -p")),
             folder.join("job"),
             &format!("cd {} && exec {command}", quote(files::absolute(".")?)),
         )?;
@@ -59,36 +62,41 @@ impl Array {
 
         let states = self.follow(&job);
         let ended = Instant::now();
-        let mut whole = true;
+        let (mut cells, digest) = (Vec::new(), self.plan.digest());
         for index in 1..=self.count {
-            let own = cells_of(&Shard { index, count: self.count, plan: String::new() }, cells);
             let state = states.get(&index).map_or("unknown", String::as_str);
             let (found, cause) = match read_shard(&folder, index, state, ended) {
-                Some(part) if part.commit != results.commit => (Vec::new(), "ran on another commit".to_owned()),
+                Some(part) if part.commit.as_deref() != self.commit => (Vec::new(), "ran on another commit".to_owned()),
+                Some(part) if part.shard.as_ref().is_none_or(|shard| shard.plan != digest) => {
+                    (Vec::new(), "ran with other settings".to_owned())
+                }
                 part => (part.map(|part| part.cells).unwrap_or_default(), format!("was lost ({state})")),
             };
-            for cell in own {
-                let found = found.iter().find(|found| found.title() == cell.to_string()).cloned();
-                let mut result =
-                    found.unwrap_or_else(|| CellResult { error: Some(Error::interrupted()), ..CellResult::new(cell) });
-                if result.error.as_ref().is_some_and(|error| error.kind == Kind::Interrupted) {
-                    result.error = interrupt::check().err().or_else(|| Some(self.lost(index, &cause, &folder)));
+            for spec in self.plan.for_shard(Shard { index, count: self.count }).own_cells() {
+                let found = found.iter().find(|found| found.id() == spec.id).cloned();
+                let mut result = found.unwrap_or_else(|| judge::broken(spec, &Error::interrupted()));
+                if result.error.as_ref().is_some_and(|error| error.kind == ErrorKind::Interrupted) {
+                    let error = interrupt::check().err().unwrap_or_else(|| self.lost(index, &cause, &folder));
+                    result.error = Some(judge::cell_error(&error));
                 }
-                whole &= result.error.is_none();
-                results.cells.push(result);
+                cells.push(result);
             }
         }
-        if whole { files::remove_dir(folder) } else { Ok(()) }
+        if cells.iter().all(|cell| cell.error.is_none()) {
+            files::remove_dir(folder)?;
+        }
+        Ok(judge::judge_run(self.plan, cells))
     }
 
-    fn command(&self, start: &str, index: &str, folder: &Utf8Path) -> String {
-        let line =
-            format!("{start} --shard {index}/{} --json {}/{index}.json {}", self.count, quote(folder), self.filter);
-        line.trim_end().to_owned()
+    /// The command for the shard `index`, which is shell text, as `program` is.
+    fn command(&self, program: &str, index: &str, folder: &Utf8Path) -> String {
+        let (options, filter) = self.plan.arguments();
+        let shard = format!("--shard {index}/{} --json {}/{index}.json", self.count, quote(folder));
+        format!("{program} {} {shard} {}", quote_all(options), quote_all(filter)).trim_end().to_owned()
     }
 
     fn lost(&self, index: usize, cause: &str, folder: &Utf8Path) -> Error {
-        let rerun = self.command(&self.rerun, &index.to_string(), folder);
+        let rerun = self.command(&self.plan.program, &index.to_string(), folder);
         Error::unavailable(format!("shard {index}/{} {cause}", self.count))
             .output(std::fs::read(folder.join(format!("{index}.log"))).unwrap_or_default())
             .help(format!("rerun it: {rerun}\n       then join all: {} {}/*.json", self.merge, quote(folder)))
@@ -142,5 +150,5 @@ fn read_shard(folder: &Utf8Path, index: usize, state: &str, ended: Instant) -> O
     while !files::list(folder).contains(&path) && is_due() {
         std::thread::sleep(10 * TICK);
     }
-    Results::read(&path).ok()
+    Results::parse(&files::read_text(&path).ok()?).ok()
 }

@@ -6,8 +6,8 @@ use std::process::{Command, Output, Stdio};
 
 use camino::Utf8Path;
 
-use crate::error::{Context, Error, Kind, Result};
-use crate::util::process::failed;
+use crate::model::error::{Context, Error, Fault, Result};
+use crate::os::process::{failed, spawn};
 
 /// Slurm's word for the state of each task, by its index.
 pub(super) type States = BTreeMap<usize, String>;
@@ -42,7 +42,8 @@ fn output(command: &mut Command) -> Result<Output> {
             command.env_remove(name);
         }
     }
-    let started = command.process_group(0).stdin(Stdio::null()).output();
+    command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let started = spawn(command).and_then(std::process::Child::wait_with_output);
     started.at("start", command.get_program()).map_err(|error| error.help("--slurm needs Slurm's commands on the PATH"))
 }
 
@@ -61,7 +62,7 @@ impl Job {
                 let complaint = String::from_utf8_lossy(&answer.stderr).to_lowercase();
                 let misused = ["invalid", "unrecognized", "requires an argument"].iter().any(|s| complaint.contains(s));
                 let error = Error::unavailable("sbatch did not take the job").output(answer.stderr);
-                Err(if misused { error.into_kind(Kind::Usage) } else { error })
+                Err(if misused { error.blame(Fault::Usage) } else { error })
             }
         }
     }

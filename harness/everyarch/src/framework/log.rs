@@ -1,0 +1,45 @@
+//! Where a cell's events go, from whichever thread and whichever runner.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::model::{AttemptId, BinaryId, Ending, Event, Place, Purpose, TestId, Verdict};
+use crate::os::threads::lock;
+
+#[derive(Default)]
+pub(crate) struct Log {
+    events: Mutex<Vec<Event>>,
+    attempts: AtomicU32,
+}
+
+impl Log {
+    pub(crate) fn tell(&self, event: Event) {
+        lock(&self.events).push(event);
+    }
+
+    /// Tells that an attempt has begun, and gives its id.
+    pub(crate) fn begin(&self, binary: &BinaryId, tests: &[TestId], purpose: Purpose) -> AttemptId {
+        let attempt = AttemptId(self.attempts.fetch_add(1, Ordering::Relaxed));
+        self.tell(Event::Began { attempt, binary: binary.clone(), tests: tests.to_vec(), purpose });
+        attempt
+    }
+
+    /// Tells the whole of an attempt on one test, of which the verdict says all.
+    pub(crate) fn tell_verdict(
+        &self,
+        binary: &BinaryId,
+        test: &TestId,
+        purpose: Purpose,
+        verdict: Verdict,
+        ran_on: Place,
+    ) -> AttemptId {
+        let attempt = self.begin(binary, std::slice::from_ref(test), purpose);
+        self.tell(Event::Finished { attempt, test: test.clone(), verdict, ran_on });
+        self.tell(Event::Ended(attempt, Ending::plain()));
+        attempt
+    }
+
+    pub(crate) fn into_events(self) -> Vec<Event> {
+        std::mem::take(&mut lock(&self.events))
+    }
+}

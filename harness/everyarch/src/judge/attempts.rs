@@ -1,0 +1,180 @@
+//! From the attempts on one binary to one outcome for each test, and to the bad ends that still need accounting for.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::{BinaryId, Ending, Exit, Note, Outcome, Place, Purpose, Stop, TestId, Verdict};
+use crate::schema::{Problem, TestResult};
+
+/// How many tests the text of a problem names.
+const MOST_NAMES: usize = 8;
+
+/// All that was heard of one attempt.
+pub(super) struct Attempt<'a> {
+    pub(super) tests: &'a [TestId],
+    pub(super) purpose: Purpose,
+    pub(super) verdicts: HashMap<&'a TestId, (&'a Verdict, Place)>,
+    pub(super) notes: HashMap<Option<&'a TestId>, Vec<&'a Note>>,
+    pub(super) ending: Option<&'a Ending>,
+}
+
+impl<'a> Attempt<'a> {
+    /// Its end, unless that tells nothing of the tests: it never came, or the user interrupted.
+    fn own_ending(&self) -> Option<&'a Ending> {
+        self.ending.filter(|ending| ending.stop != Some(Stop::Interrupted))
+    }
+
+    /// Whether it came to an orderly end, with all the verdicts that it owed.
+    fn ended_well(&self) -> bool {
+        let answered =
+            self.purpose == Purpose::Confirm || self.tests.iter().all(|test| self.verdicts.contains_key(test));
+        answered && self.ending.is_some_and(Ending::is_orderly)
+    }
+
+    /// What this attempt says of `test`, if anything.
+    fn finding(&self, binary: &str, test: &TestId) -> Option<TestResult> {
+        let given = self.verdicts.get(test).map(|(verdict, _)| (*verdict).clone());
+        let mut verdict = match (self.purpose, self.own_ending()) {
+            (Purpose::Alone | Purpose::Retry, Some(ending)) => verdict_alone(given, ending),
+            (Purpose::Alone | Purpose::Retry, None) => return None,
+            // The tests of a confirming run have their outcomes, and only a failure is news.
+            (Purpose::Confirm, _) => given.filter(|verdict| verdict.outcome.is_failure())?,
+            (Purpose::Batch | Purpose::Settled, _) => given?,
+        };
+        let mut result = TestResult::new(binary, &test.to_string(), verdict.outcome);
+        let unnamed = self.notes.get(&None).filter(|_| self.tests.len() == 1);
+        for note in self.notes.get(&Some(test)).into_iter().chain(unnamed).flatten() {
+            match note {
+                Note::Fact(name, value) => _ = result.facts.insert(name.clone(), value.clone()),
+                Note::Skip(reason) if result.outcome == Outcome::Pass => {
+                    (result.outcome, verdict.reason) = (Outcome::Skip, Some(reason.clone()));
+                }
+                Note::Skip(_) => {}
+            }
+        }
+        if result.outcome.is_failure() {
+            result.output = verdict.output.or_else(|| Some(self.ending?.output.clone()));
+        }
+        result.ran_on = self.verdicts.get(test).map_or(Place::Cell, |(_, place)| *place);
+        Some(TestResult { reason: verdict.reason, ignored: verdict.ignored, ..result })
+    }
+}
+
+/// The verdict on a test that had a process to itself, which is to blame for however that ended.
+fn verdict_alone(given: Option<Verdict>, ending: &Ending) -> Verdict {
+    match given {
+        Some(verdict) if ending.is_orderly() => verdict,
+        Some(verdict) if matches!(verdict.outcome, Outcome::Crash | Outcome::Timeout) => verdict,
+        Some(_) => Verdict::because(ending.death(), format!("the test ended, but then the process {ending}")),
+        None if ending.exit == Exit::Code(0) && ending.stop.is_none() => {
+            Verdict::because(Outcome::Crash, "the process exited with code 0 before the test ended")
+        }
+        None => Verdict::because(ending.death(), format!("the process {ending}")),
+    }
+}
+
+/// A bad end that is no test's outcome. It makes the run red unless one of its `culprits` does so anyway.
+pub(super) struct Debt {
+    pub(super) problem: Problem,
+    /// The tests that failed alone and may have brought it about.
+    pub(super) culprits: Vec<TestId>,
+}
+
+/// What the attempts on one binary come to.
+pub(super) struct Reckoning {
+    pub(super) results: HashMap<TestId, TestResult>,
+    pub(super) debts: Vec<Debt>,
+}
+
+pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>]) -> Reckoning {
+    let binary = binary.to_string();
+    let mut findings = HashMap::<&TestId, Vec<(Purpose, TestResult)>>::new();
+    for attempt in attempts {
+        for test in attempt.tests {
+            if let Some(finding) = attempt.finding(&binary, test) {
+                findings.entry(test).or_default().push((attempt.purpose, finding));
+            }
+        }
+    }
+    let mut reckoning = Reckoning { results: HashMap::new(), debts: Vec::new() };
+    for (test, findings) in findings {
+        let (result, other_failure) = conclude(findings);
+        if let Some(other) = other_failure {
+            let text =
+                format!("{test} had the outcome {} among other tests, and {} alone", other.outcome, result.outcome);
+            let problem = Problem { binary: binary.clone(), text, output: other.output.unwrap_or_default() };
+            reckoning.debts.push(Debt { problem, culprits: vec![test.clone()] });
+        }
+        reckoning.results.insert(test.clone(), result);
+    }
+    for attempt in attempts.iter().filter(|attempt| matches!(attempt.purpose, Purpose::Batch | Purpose::Confirm)) {
+        if let Some(ending) = attempt.own_ending().filter(|_| !attempt.ended_well()) {
+            reckoning.debts.extend(debt_of(&binary, attempt, ending, attempts, &reckoning.results));
+        }
+    }
+    reckoning
+}
+
+/// One test's result from all that was found, and a failure of another kind than that result, if it had one.
+fn conclude(mut findings: Vec<(Purpose, TestResult)>) -> (TestResult, Option<TestResult>) {
+    // A runner that was told to retry has the last word. Otherwise a process of its own tells the most, and a failure
+    // more than a pass.
+    let weight = |(purpose, found): &(Purpose, TestResult)| {
+        (*purpose == Purpose::Retry, *purpose == Purpose::Alone, found.outcome.is_failure())
+    };
+    let best = (0..findings.len()).max_by_key(|&at| weight(&findings[at])).expect("a test is known by a finding");
+    let (purpose, mut result) = findings.swap_remove(best);
+    let mut others = findings.into_iter().map(|(_, found)| found);
+    let other = others.find(|found| found.outcome.is_failure() && found.outcome != result.outcome);
+    match other {
+        Some(failure) if !result.outcome.is_failure() => {
+            (result.unstable, result.retried, result.output) = (true, purpose == Purpose::Retry, failure.output);
+            (result, None)
+        }
+        other => (result, other),
+    }
+}
+
+/// What is owed for a batch that ended badly, unless the other attempts show that it was its culprits' doing alone.
+fn debt_of(
+    binary: &str,
+    batch: &Attempt<'_>,
+    ending: &Ending,
+    attempts: &[Attempt<'_>],
+    results: &HashMap<TestId, TestResult>,
+) -> Option<Debt> {
+    let outcome = |test: &TestId| results.get(test).map(|result| result.outcome);
+    let dies = |test: &TestId| matches!(outcome(test), Some(Outcome::Crash | Outcome::Timeout));
+    // A lost guest may not have sent its last verdicts, so more tests may have been running than it seems.
+    let knows_suspects = !ending.running.is_empty() && !ending.is_lost();
+    let suspects = if knows_suspects { &ending.running[..] } else { batch.tests };
+    let dies_alike = |test: &TestId| outcome(test) == Some(ending.death());
+
+    let confirmed = || {
+        let confirming = attempts.iter().filter(|other| other.purpose == Purpose::Confirm && other.ended_well());
+        let cleared: HashSet<_> = confirming.flat_map(|other| other.tests).collect();
+        let rest: Vec<_> = batch.tests.iter().filter(|test| !dies(test)).collect();
+        // One test that is left has no company to be tried in.
+        rest.iter().all(|test| cleared.contains(test) || rest.len() == 1 && outcome(test).is_some())
+    };
+    let is_accounted_for = match ending.stop {
+        _ if batch.purpose == Purpose::Confirm => false,
+        Some(Stop::Unobserved(_)) => confirmed(),
+        _ => suspects.iter().all(dies_alike) || suspects.iter().any(dies_alike) && confirmed(),
+    };
+    if is_accounted_for {
+        return None;
+    }
+
+    let names =
+        |tests: &[&TestId]| tests.iter().take(MOST_NAMES).map(ToString::to_string).collect::<Vec<_>>().join(" or ");
+    let survivors: Vec<_> = ending.running.iter().filter(|test| !dies_alike(test)).collect();
+    let text = match batch.purpose {
+        Purpose::Confirm => format!("run together, the tests' process {ending}, although each of them ends well alone"),
+        _ if !survivors.is_empty() => {
+            format!("a batch {ending} while running {}, which does not end so alone", names(&survivors))
+        }
+        _ => format!("a batch {ending} outside any test, and no one test accounts for that"),
+    };
+    let culprits = suspects.iter().filter(|test| outcome(test).is_some_and(Outcome::is_failure)).cloned().collect();
+    Some(Debt { problem: Problem { binary: binary.to_owned(), text, output: ending.output.clone() }, culprits })
+}

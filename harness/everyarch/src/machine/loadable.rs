@@ -1,0 +1,112 @@
+//! Says why a program could not start in a cell, before the loader fails to.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use goblin::elf::Elf;
+
+use crate::catalog::Target;
+use crate::model::error::{Context, Error, Result};
+use crate::os::elf::{kind, kind_of};
+use crate::os::launch::Launch;
+use crate::store::{Kit, Runtime};
+
+const VER_FLG_WEAK: u16 = 2;
+
+/// What a file needs from others, and gives them.
+struct Object {
+    kind: String,
+    loader: Option<String>,
+    libraries: Vec<String>,
+    search: Vec<PathBuf>,
+    /// For each version that it needs: the library, the version, and a symbol that has it.
+    needs: Vec<(String, String, String)>,
+    defines: HashSet<String>,
+}
+
+impl Object {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).at("read", path)?;
+        let elf = Elf::parse(&bytes).context(|| format!("{} is not a whole ELF file", path.display()))?;
+        let text = |offset| elf.dynstrtab.get_at(offset).unwrap_or_default().to_owned();
+        let versions = elf.versym.iter().flat_map(|table| table.iter()).map(|entry| entry.version());
+        let symbols: HashMap<_, _> =
+            versions.zip(elf.dynsyms.iter()).map(|(version, symbol)| (version, symbol.st_name)).collect();
+        let mut needs = Vec::new();
+        for library in elf.verneed.iter().flat_map(|section| section.iter()) {
+            for version in library.iter().filter(|version| version.vna_flags & VER_FLG_WEAK == 0) {
+                let symbol = symbols.get(&version.vna_other).map_or_else(String::new, |&name| text(name));
+                needs.push((text(library.vn_file), text(version.vna_name), symbol));
+            }
+        }
+        let definitions = elf.verdef.iter().flat_map(|section| section.iter());
+        let origin = std::fs::canonicalize(path).at("read", path)?.with_file_name("").display().to_string();
+        let search = elf.rpaths.iter().chain(&elf.runpaths).flat_map(|list| list.split(':'));
+        Ok(Object {
+            kind: kind(&elf.header),
+            loader: elf.interpreter.map(String::from),
+            libraries: elf.libraries.iter().map(ToString::to_string).collect(),
+            search: search
+                .map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into())
+                .collect(),
+            needs,
+            defines: definitions.filter_map(|version| Some(text(version.iter().next()?.vda_name))).collect(),
+        })
+    }
+}
+
+/// Checks the program's machine, its loader, and the libraries and symbol versions that it needs.
+pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
+    let (program, name) = (Object::read(&launch.program)?, launch.program.display());
+    let wanted = kind_of(&kit.agent).unwrap_or_default();
+    if program.kind != wanted {
+        return Err(Error::unavailable(format!(
+            "{name} is built for {}, but {} runs {wanted}",
+            program.kind, target.name
+        )));
+    }
+    let (Some(runtime), Some(loader)) = (&kit.runtime, &program.loader) else { return Ok(()) };
+    if !runtime.locate(loader.as_ref()).exists() && !Path::new(loader).starts_with(&runtime.prefix) {
+        return Err(Error::unavailable(format!(
+            "{name} needs the loader {loader}, but {} has {}",
+            target.name, runtime.loader
+        ))
+        .help("it was built for another C library; `sysroot` in the target's `[tools]` can name that one"));
+    }
+    check_libraries(launch, program, runtime, &wanted)
+}
+
+fn check_libraries(launch: &Launch, program: Object, runtime: &Runtime, wanted: &str) -> Result<()> {
+    let mut search = program.search.clone();
+    search.extend(std::env::split_paths(launch.variable("LD_LIBRARY_PATH").unwrap_or_default()));
+    search.push(runtime.libraries().into());
+    let mut loaded = HashMap::<String, HashSet<String>>::new();
+    let mut queue = vec![(launch.program.display().to_string(), program)];
+    while let Some((name, object)) = queue.pop() {
+        for library in &object.libraries {
+            if loaded.contains_key(library) {
+                continue;
+            }
+            let mut places = object.search.iter().chain(&search).map(|folder| launch.folder.join(folder).join(library));
+            let Some(path) = places.find(|path| kind_of(path).as_deref() == Some(wanted)) else {
+                return Err(Error::unavailable(format!(
+                    "{name} needs the library {library}, which the target does not have"
+                ))
+                .help("name its package under `debian-packages` in everyarch.toml, or its place with --prefix"));
+            };
+            let found = Object::read(&path)?;
+            loaded.insert(library.clone(), found.defines.clone());
+            queue.push((library.clone(), found));
+        }
+        let lacking = |(library, version, _): &&(String, String, String)| {
+            loaded.get(library).is_some_and(|defined| !defined.is_empty() && !defined.contains(version))
+        };
+        if let Some((library, version, symbol)) = object.needs.iter().find(lacking) {
+            return Err(Error::unavailable(format!(
+                "{name} needs {symbol}@{version}, which is newer than the target's {library}"
+            ))
+            .help("build it with `everyarch exec`, or name a newer `sysroot` in the target's `[tools]`"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! The words that every other module speaks: ids, the plan, events and properties. There is no I/O here.
+
+mod digest;
+pub(crate) mod error;
+mod event;
+mod ids;
+mod plan;
+pub(crate) mod properties;
+mod selection;
+mod shard;
+pub(crate) mod text;
+
+pub(crate) use self::digest::digest;
+pub(crate) use self::event::{
+    Built, Ending, Event, Exit, Listing, Loss, Note, Outcome, Place, Purpose, Stop, Verdict, Versions,
+};
+pub(crate) use self::ids::{AttemptId, BinaryId, CellId, PackageId, TestId};
+pub(crate) use self::plan::{BuildSpec, CellSpec, Omission, Plan};
+pub(crate) use self::properties::{Promise, Properties};
+pub(crate) use self::selection::{Ignored, Selection};
+pub(crate) use self::shard::Shard;

@@ -1,0 +1,136 @@
+//! A request, with every word accounted for. Shards, Slurm tasks and rerun commands all come from it.
+
+use serde::Serialize;
+
+use super::text::quote_all;
+use super::{CellId, Promise, Properties, Selection, Shard, TestId, digest};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    /// The cells of the whole request, whatever the shard. A target's cells are adjacent.
+    pub(crate) cells: Vec<CellSpec>,
+    pub(crate) omitted: Vec<Omission>,
+    pub(crate) build: BuildSpec,
+    pub(crate) selection: Selection,
+    /// The part of the cells that this run takes.
+    pub(crate) shard: Option<Shard>,
+    /// Whether the results are to become the snapshots.
+    pub(crate) accept: bool,
+    /// How the user starts `everyarch test`, as shell text.
+    pub(crate) program: String,
+    /// The words that ask for these cells.
+    pub(crate) request: Vec<String>,
+}
+
+/// A cell that is to run.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct CellSpec {
+    pub(crate) id: CellId,
+    /// The parts of its label, for reports.
+    pub(crate) mode: String,
+    pub(crate) cpu: String,
+    pub(crate) image: Option<String>,
+    /// The properties that need no probe.
+    pub(crate) stated: Properties,
+    /// What the probe must find.
+    pub(crate) promises: Vec<Promise>,
+    /// Whether snapshots hold its results. They hold none from a real cpu, which is not ours to pin.
+    pub(crate) recorded: bool,
+    /// The words that pick just this cell on a command line.
+    pub(crate) words: Vec<String>,
+}
+
+/// Something that a request took in, and that does not run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Omission {
+    pub(crate) target: String,
+    pub(crate) mode: String,
+    pub(crate) reason: String,
+}
+
+/// What to build, and how to run it, as options of `everyarch test`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct BuildSpec {
+    /// The other implementation to test, which has snapshots of its own.
+    pub(crate) variant: Option<String>,
+    /// The options that pick packages and binaries.
+    pub(crate) scope: Vec<String>,
+    /// Those that may change which tests a binary has: features, the profile, CMake's variables.
+    pub(crate) flavour: Vec<String>,
+    /// All others that may change a result.
+    pub(crate) manner: Vec<String>,
+    /// Those that name a runner other than ours, and what it is to leave out.
+    pub(crate) runner: Vec<String>,
+    /// Those that are this machine's own affair, in which shards may differ.
+    #[serde(skip)]
+    pub(crate) local: Vec<String>,
+    /// A digest of the project's settings that no option shows.
+    pub(crate) settings: String,
+}
+
+impl BuildSpec {
+    /// What snapshots call this flavour of the build.
+    pub(crate) fn name(&self) -> String {
+        if self.flavour.is_empty() { Self::DEFAULT.to_owned() } else { self.flavour.join(" ") }
+    }
+
+    /// The name of the build with no options.
+    pub(crate) const DEFAULT: &str = "default";
+}
+
+impl Plan {
+    /// The cells of each target.
+    pub(crate) fn by_target(&self) -> impl Iterator<Item = &[CellSpec]> {
+        self.cells.chunk_by(|a, b| a.id.target == b.id.target)
+    }
+
+    /// Where in `cells` those of this run are.
+    pub(crate) fn own_range(&self) -> std::ops::Range<usize> {
+        match self.shard {
+            Some(shard) => shard.part(&self.by_target().map(<[_]>::len).collect::<Vec<_>>()),
+            None => 0..self.cells.len(),
+        }
+    }
+
+    /// The cells of this run.
+    pub(crate) fn own_cells(&self) -> &[CellSpec] {
+        &self.cells[self.own_range()]
+    }
+
+    pub(crate) fn for_shard(&self, shard: Shard) -> Self {
+        Plan { shard: Some(shard), ..self.clone() }
+    }
+
+    /// Whether tests may be left out. Another runner's own settings can hold a filter.
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.selection.is_narrow() || !self.build.runner.is_empty()
+    }
+
+    /// The same for all shards of one request, and for no others.
+    pub(crate) fn digest(&self) -> String {
+        digest((&self.cells, &self.build, &self.selection))
+    }
+
+    /// The arguments of `test` that make this plan but for its shard: those before `--`, and the rest.
+    pub(crate) fn arguments(&self) -> (Vec<String>, Vec<String>) {
+        let BuildSpec { scope, flavour, manner, runner, local, .. } = &self.build;
+        let mut options = [&self.request, manner, flavour, local, scope, runner].map(Vec::as_slice).concat();
+        options.extend(self.accept.then(|| "--accept".to_owned()));
+        (options, after_dashes(self.selection.words()))
+    }
+
+    /// The command that runs a test again in `cell`, or with none, its whole binary. `selector` builds that binary.
+    pub(crate) fn rerun(&self, cell: &CellSpec, selector: &[String], test: Option<&TestId>) -> String {
+        let BuildSpec { flavour, manner, local, .. } = &self.build;
+        let filter = match test {
+            Some(test) => self.selection.only(test.name()).choosing_words(),
+            None => self.selection.words(),
+        };
+        let words = [&cell.words[..], manner, flavour, local, selector, &after_dashes(filter)].concat();
+        format!("{} {}", self.program, quote_all(words))
+    }
+}
+
+fn after_dashes(words: Vec<String>) -> Vec<String> {
+    if words.is_empty() { words } else { [vec!["--".to_owned()], words].concat() }
+}

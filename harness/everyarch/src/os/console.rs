@@ -1,0 +1,88 @@
+//! Status lines and progress bars, on standard error.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::{LazyLock, Mutex};
+use std::time::Duration;
+
+use console::style;
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(|| {
+    let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    MultiProgress::with_draw_target(if plain { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() })
+});
+
+/// Prints a line above the bars.
+pub(crate) fn line(text: impl Display) {
+    // One write, so that lines of several threads stay whole. With standard error closed there is nobody to tell.
+    let text = format!("{text}\n");
+    let _ = BARS.suspend(|| std::io::stderr().write_all(text.as_bytes()));
+}
+
+/// A status line in cargo's manner.
+pub(crate) fn status(verb: &str, what: impl Display) {
+    line(format_args!("{:>12} {what}", style(verb).for_stderr().green().bold()));
+}
+
+pub(crate) fn error(text: impl Display) {
+    line(format_args!("{} {text}", style("error:").for_stderr().red().bold()));
+}
+
+/// Warns, unless this process has given the same warning before.
+pub(crate) fn warn_once(text: impl Into<String>) {
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let text = text.into();
+    if super::threads::lock(&GIVEN).insert(text.clone()) {
+        line(format_args!("{} {text}", style("warning:").for_stderr().yellow().bold()));
+    }
+}
+
+/// Shows each command that is started from now on.
+pub(crate) fn be_verbose() {
+    struct AboveBars;
+    impl Write for AboveBars {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            status("Starting", String::from_utf8_lossy(bytes).trim());
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let lines = tracing_subscriber::fmt().with_writer(|| AboveBars).with_max_level(tracing::Level::DEBUG);
+    // A program that calls the library may have a subscriber of its own, which then gets the lines.
+    let _ = lines.without_time().with_level(false).with_target(false).try_init();
+}
+
+/// Hides the bars while `ask` talks to the user.
+pub(crate) fn suspend<T>(ask: impl FnOnce() -> T) -> T {
+    BARS.suspend(ask)
+}
+
+/// What a bar counts.
+#[derive(Clone, Copy)]
+pub(crate) enum Meter {
+    Bytes(u64),
+    Items(u64),
+    Time,
+}
+
+/// A progress bar that goes away when dropped. It is drawn only on a terminal.
+pub(crate) fn bar(verb: &'static str, what: impl Into<String>, meter: Meter) -> ProgressBar {
+    let (length, gauge) = match meter {
+        Meter::Bytes(total) => (total, "[{bar:24}] {bytes}/{total_bytes}"),
+        Meter::Items(total) => (total, "[{bar:24}] {pos}/{len}"),
+        Meter::Time => (0, "{spinner} {elapsed}"),
+    };
+    let template = format!("{{prefix:>12.cyan.bold}} {gauge} {{wide_msg}}");
+    let look = ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ");
+    let bar = ProgressBar::with_draw_target(Some(length), ProgressDrawTarget::hidden());
+    let bar = bar.with_style(look).with_prefix(verb).with_message(what.into()).with_finish(ProgressFinish::AndClear);
+    let bar = BARS.add(bar);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar
+}

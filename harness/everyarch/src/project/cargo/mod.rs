@@ -1,0 +1,251 @@
+//! Builds the tests of a cargo workspace.
+
+mod cross;
+mod doctest;
+mod nextest;
+mod options;
+mod record;
+mod workspace;
+
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::{Artifact, Message};
+
+pub(crate) use self::cross::rustup_main;
+use self::doctest::Doctests;
+pub(crate) use self::doctest::{keep_main, rustdoc_main, unmerge_main};
+pub(crate) use self::nextest::run_for_nextest;
+use self::nextest::{Harness, Nextest};
+use self::options::Builder;
+pub(crate) use self::options::CargoOptions;
+pub(crate) use self::record::record_main;
+pub(crate) use self::workspace::Workspace;
+use super::{Binary, Build, Environment, Kind, Project, Setting, Site, build_failure, existing_file};
+use crate::framework::Protocol;
+use crate::framework::libtest::Libtest;
+use crate::framework::own_harness::OwnHarness;
+use crate::model::error::{Error, Result};
+use crate::model::{BinaryId, BuildSpec};
+use crate::os::console::{self, Meter};
+use crate::os::launch::Launch;
+use crate::os::role::Role;
+use crate::os::{files, process};
+use crate::store::Tool;
+
+/// Before Rust 1.89, cargo skips the doctests of another target without failing, unless an unstable option asks for them.
+const CROSS_DOCTESTS_MINOR: u32 = 89;
+/// Lets cargo alone take unstable options. `RUSTC_BOOTSTRAP` would also change what build scripts and rustc do.
+const AS_IF_NIGHTLY: &str = "__CARGO_TEST_CHANNEL_OVERRIDE_DO_NOT_USE_THIS";
+
+impl CargoOptions {
+    fn manifest(&self) -> Result<Utf8PathBuf> {
+        if let Some(path) = &self.manifest_path {
+            return existing_file(path);
+        }
+        let here = files::absolute(".")?;
+        Workspace::find_manifest(&here).ok_or_else(|| {
+            let help = if here.join("CMakeLists.txt").exists() {
+                "for a CMake project, add `--cmake .`"
+            } else {
+                "--manifest-path or --cmake names a project elsewhere"
+            };
+            Error::usage(format!("there is no Cargo.toml in {here} or above")).help(help)
+        })
+    }
+}
+
+impl Kind for CargoOptions {
+    fn folder(&self) -> Option<Result<Utf8PathBuf>> {
+        Some(self.manifest().map(|manifest| manifest.with_file_name("").components().collect()))
+    }
+
+    fn open(&self, _: &Utf8Path, setting: &Setting<'_>, spec: &mut BuildSpec) -> Result<Box<dyn Project>> {
+        self.describe(spec);
+        let workspace = Workspace::load(&setting.rustc.program("cargo"), &self.manifest()?)?;
+        let (mut options, variant) = (self.clone(), setting.variant.cloned().unwrap_or_default());
+        // Within a member's folder, cargo's own default, that member, is what the user expects.
+        if options.package.is_empty() && !options.workspace && workspace.folder() == workspace.root() {
+            options.package = if variant.package.is_empty() { setting.config.package.clone() } else { variant.package };
+        }
+        options.features.extend(variant.features);
+        let within = files::absolute(options.target_dir.as_deref().unwrap_or(workspace.target_folder()))?;
+        Ok(Box::new(Cargo { workspace, options, within }))
+    }
+}
+
+#[derive(Clone)]
+struct Cargo {
+    workspace: Workspace,
+    options: CargoOptions,
+    /// The project's own build folder.
+    within: Utf8PathBuf,
+}
+
+impl Project for Cargo {
+    fn build(&self, site: &Site<'_>) -> Result<Build> {
+        let Cargo { workspace, options, .. } = self;
+        let environment = site.environment;
+        let mut folder = environment.build_folder(&self.within);
+        if options.builder == Builder::Cross {
+            // Build scripts that one image made may not run in another.
+            folder.push(format!("image-{}", environment.target.name));
+        }
+        let mut build = Build {
+            packages: workspace.selected(options)?,
+            has_every_binary: options.target_words().is_empty(),
+            sources: vec![workspace.root().to_owned()],
+            builds: vec![folder.clone()],
+            lists: Some(folder.join("lists")),
+            ..Build::default()
+        };
+        let records = environment.store.scratch("build")?;
+        let messages = self.run_cargo(site, &folder, &records)?;
+        let on_this_host = |launch| match options.builder {
+            Builder::Cargo => launch,
+            Builder::Cross => cross::on_this_host(environment, launch),
+        };
+
+        let mut launches: Vec<Launch> = record::read_all(&records, "launch")?;
+        let mut harnesses = Vec::new();
+        for message in Message::parse_stream(&messages[..]).flatten() {
+            let Message::CompilerArtifact(artifact) = message else { continue };
+            if artifact.package_id.repr.contains("path+file://") {
+                build.sources.extend(artifact.manifest_path.parent().map(Utf8Path::to_owned));
+            }
+            let Some(program) = artifact.executable.as_ref().filter(|_| artifact.profile.test) else { continue };
+            let Some(launch) = launches.iter().position(|launch| launch.program == *program) else {
+                return Err(Error::unavailable(format!("cargo built {program} but did not hand it to our runner"))
+                    .help("a `runner` given with --config takes the place of ours"));
+            };
+            harnesses.push(self.add_artifact(&mut build, &artifact, on_this_host(launches.swap_remove(launch)))?);
+        }
+        if let Some(launch) = launches.first() {
+            return Err(Error::unavailable(format!(
+                "cargo would run {}, but did not say what that is",
+                launch.program.display()
+            )));
+        }
+        for doctests in record::read_all::<Doctests>(&records, "doctests")? {
+            let manifest = files::absolute(doctests.manifest_folder.join("Cargo.toml"))?;
+            let (on_host, programs) = (doctests.on_host, doctests.into_programs(&on_this_host)?);
+            if !programs.tests.is_empty() {
+                self.add(&mut build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
+                build.builds.push(records.join(doctest::PROGRAMS));
+            }
+        }
+        build.binaries.sort_by(|a, b| a.id.cmp(&b.id));
+        // nextest runs no doctests, so those stay ours.
+        if options.nextest.is_asked_for() && !harnesses.is_empty() {
+            let work = environment.store.scratch("nextest")?;
+            build.runner = Some(Box::new(Nextest { cargo: self.clone(), folder, work, harnesses }));
+        }
+        Ok(build)
+    }
+
+    fn build_folder(&self) -> &Utf8Path {
+        &self.within
+    }
+
+    fn review_command(&self) -> Option<&'static str> {
+        Some("cargo insta review")
+    }
+}
+
+impl Cargo {
+    /// Runs `cargo test` with our helpers as its runner and its rustdoc, which write to `records`. Gives its messages.
+    fn run_cargo(&self, site: &Site<'_>, folder: &Utf8Path, records: &Utf8Path) -> Result<Vec<u8>> {
+        let (Cargo { workspace, options, .. }, environment) = (self, site.environment);
+        let target = environment.target;
+        let is_old = environment.rustc.minor() < CROSS_DOCTESTS_MINOR;
+        let (mut command, rustdoc, helpers) = match options.builder {
+            Builder::Cargo => (
+                cargo(environment, workspace, folder, records)?,
+                environment.kit.tool(Tool::Rustdoc),
+                environment.roles()?,
+            ),
+            Builder::Cross => cross::command(environment, workspace, folder, records, is_old)?,
+        };
+        let ignored = site.selection.ignored().flag().map(String::from);
+        doctest::Settings { rustdoc, helpers, minor: environment.rustc.minor(), ignored }.save(records)?;
+        command.args(["test", "--no-fail-fast", "--quiet", "--message-format=json-render-diagnostics"]);
+        command.args(["--manifest-path", workspace.manifest.as_str(), "--target", &target.triple]);
+        command.args(options.all_words()).current_dir(workspace.folder());
+        if is_old {
+            command.arg("-Zdoctest-xcompile").env(AS_IF_NIGHTLY, "nightly");
+        }
+        // Otherwise insta would run cargo from inside the test.
+        let insta_root = std::env::var_os("INSTA_WORKSPACE_ROOT").unwrap_or_else(|| workspace.root().into());
+        command.env("INSTA_WORKSPACE_ROOT", insta_root);
+        console::status("Building", format_args!("the tests for {}", target.name));
+        let _bar = console::bar("Building", format!("the tests for {}", target.name), Meter::Time);
+        let output = process::capture(&mut command, || {})?;
+        if !output.status.success() {
+            return Err(build_failure(format!("the tests did not build for {}", target.name), &output.stderr));
+        }
+        Ok(output.stdout)
+    }
+
+    fn add_artifact(&self, build: &mut Build, artifact: &Artifact, launch: Launch) -> Result<Harness> {
+        let target = &artifact.target;
+        let kinds = [
+            ("bin", target.is_bin()),
+            ("test", target.is_test()),
+            ("example", target.is_example()),
+            ("bench", target.is_bench()),
+        ];
+        let table = kinds.into_iter().find_map(|(table, is)| is.then_some(table));
+        let (name, selector) = match table {
+            Some(table) => (format!("{table}/{}", target.name), vec![format!("--{table}"), target.name.clone()]),
+            None => ("lib".to_owned(), vec!["--lib".to_owned()]),
+        };
+        let selector: Vec<_> = selector.iter().map(String::as_str).collect();
+        let (manifest, program) = (&artifact.manifest_path, launch.program.clone());
+        let is_libtest = !workspace::has_own_harness(manifest, table.unwrap_or("lib"), &target.name)?;
+        let binary = match is_libtest {
+            true => self.add(build, manifest, &name, &selector, Libtest(launch))?,
+            false => self.add(build, manifest, &name, &selector, OwnHarness::new(launch, &target.name)?)?,
+        };
+        (binary.on_host, binary.delegated) = (target.is_proc_macro(), self.options.nextest.is_asked_for());
+        Ok(Harness { program, target: target.name.clone(), is_libtest, on_host: binary.on_host })
+    }
+
+    fn add<'b>(
+        &self,
+        build: &'b mut Build,
+        manifest: &Utf8Path,
+        name: &str,
+        selector: &[&str],
+        protocol: impl Protocol + 'static,
+    ) -> Result<&'b mut Binary> {
+        let member = self.workspace.member_at(manifest);
+        let member = member.ok_or_else(|| Error::usage(format!("{manifest} is not a member of the workspace")))?;
+        let package = workspace::package(member);
+        let binary = Binary {
+            settings: workspace::settings(member)?,
+            selector: ["-p", &member.name].iter().chain(selector).map(ToString::to_string).collect(),
+            ..Binary::new(BinaryId::new(&package.id, name), protocol)
+        };
+        if !build.packages.contains(&package) {
+            build.packages.push(package);
+        }
+        Ok(build.binaries.push_mut(binary))
+    }
+}
+
+/// Cargo, with our helpers as its runner and its rustdoc.
+fn cargo(
+    environment: &Environment<'_>,
+    workspace: &Workspace,
+    folder: &Utf8Path,
+    records: &Utf8Path,
+) -> Result<Command> {
+    let mut command = Command::new(environment.rustc.program("cargo"));
+    command.envs(environment.for_cargo_tests(folder, Role::Record)?).env("CARGO_TARGET_DIR", folder);
+    command.env("RUSTDOC", environment.roles()?.join(Role::Rustdoc.name()));
+    command.env(record::FOLDER, records);
+    if std::env::var_os("CMAKE").is_none() && files::which("cmake").is_none() && workspace.uses_crate("cmake") {
+        command.env("CMAKE", super::cmake::program(environment.store)?);
+    }
+    Ok(command)
+}

@@ -1,0 +1,196 @@
+//! The variables that point cargo, `cc`, pkg-config and CMake at a target's tools.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::catalog::{Target, env_triple};
+use crate::model::error::Result;
+use crate::os::files;
+use crate::os::launch::Launch;
+use crate::os::role::Role;
+use crate::store::{Kit, Rustc, Store, Tool};
+
+/// One target's tools, and what the project adds.
+pub(crate) struct Environment<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) target: &'a Target,
+    pub(crate) rustc: &'a Rustc,
+    pub(crate) kit: &'a Kit,
+    pub(crate) variant: Option<&'a str>,
+    /// Whether another target has the same triple, and so would overwrite this one's programs in a common folder.
+    pub(crate) shares_triple: bool,
+    /// The shard that this is a task for, if others build in the same project at the same time.
+    pub(crate) task: Option<usize>,
+    /// The project's and the variant's own variables.
+    pub(crate) own: &'a BTreeMap<String, String>,
+}
+
+pub(crate) type Variables = BTreeMap<String, String>;
+
+impl Environment<'_> {
+    /// Our build folder within the project's. Targets share one where they can, and with it the host's build scripts.
+    pub(crate) fn build_folder(&self, within: &Utf8Path) -> Utf8PathBuf {
+        // Cargo does not see the linker of a kit for the host's triple, so it would not rebuild for another.
+        let mut name = if self.kit.is_host { self.kit.id() } else { "cross" }.to_owned();
+        let parts = [
+            self.shares_triple.then(|| self.target.name.clone()),
+            self.variant.map(String::from),
+            self.task.map(|index| format!("shard-{index}")),
+        ];
+        for part in parts.into_iter().flatten() {
+            name += &format!("-{part}");
+        }
+        within.join("everyarch").join(name)
+    }
+
+    /// What builds and tests both get: where the project's libraries are, and its own variables.
+    pub(crate) fn for_project(&self) -> Variables {
+        let prefix = self.kit.prefixes.first().map_or("", |path| path.as_str());
+        let libdir = self.kit.library_folders.first().map_or("", |path| path.as_str());
+        let places = [("EVERYARCH_PREFIX", prefix), ("EVERYARCH_LIBDIR", libdir)];
+        let places =
+            places.into_iter().filter(|(_, path)| !path.is_empty()).map(|(name, path)| (name.into(), path.into()));
+        let own = self
+            .own
+            .iter()
+            .map(|(name, value)| (name.clone(), value.replace("{prefix}", prefix).replace("{libdir}", libdir)));
+        places.chain(own).collect()
+    }
+
+    /// `launch` with the variables of [`Environment::for_project`].
+    pub(crate) fn with_project_variables(&self, mut launch: Launch) -> Launch {
+        for (name, value) in self.for_project() {
+            launch.set(&name, value);
+        }
+        launch
+    }
+
+    /// The C tools, by the names that `make` knows.
+    fn c_tools(&self, build: &Utf8Path) -> Result<Variables> {
+        let kit = self.kit;
+        let mut tools = Variables::new();
+        let folders = kit.library_folders.iter().cloned().chain(kit.prefixes.iter().map(|prefix| prefix.join("share")));
+        let pkg_config = folders.map(|folder| format!("{folder}/pkgconfig")).collect::<Vec<_>>().join(":");
+        let hosts_own = kit.runtime.is_none();
+        if hosts_own && kit.prefixes.is_empty() {
+            return Ok(tools);
+        }
+        let mut set = |name: &str, value: &dyn ToString| tools.insert(name.to_owned(), value.to_string());
+        set("CC", &kit.tool(Tool::Cc));
+        set("CXX", &kit.tool(Tool::Cxx));
+        set("PKG_CONFIG_PATH", &pkg_config);
+        if !hosts_own {
+            if let Some(prefix) = &kit.tool_prefix {
+                set("AR", &format!("{prefix}ar"));
+                set("RANLIB", &format!("{prefix}ranlib"));
+            }
+            set("PKG_CONFIG_ALLOW_CROSS", &1);
+            set("PKG_CONFIG_LIBDIR", &if pkg_config.is_empty() { "/nonexistent" } else { &pkg_config });
+            if let Some(tree) = &kit.packages {
+                set("PKG_CONFIG_SYSROOT_DIR", tree);
+            }
+            set("CMAKE_TOOLCHAIN_FILE", &self.cmake_toolchain(build)?);
+        }
+        Ok(tools)
+    }
+
+    /// For cargo, with `runner` as the runner of the target.
+    pub(crate) fn for_cargo(&self, build: &Utf8Path, runner: Role) -> Result<Variables> {
+        let (kit, triple) = (self.kit, &self.target.triple);
+        let suffix = triple.replace(['-', '.'], "_");
+        let mut variables: Variables =
+            self.c_tools(build)?.into_iter().map(|(name, v)| (format!("{name}_{suffix}"), v)).collect();
+        let mut set = |name: &str, value: &dyn ToString| variables.insert(name.to_owned(), value.to_string());
+        set("RUSTC", &kit.tool(Tool::Rustc));
+        set("RUSTDOC", &kit.tool(Tool::Rustdoc));
+        set("RUSTUP_AUTO_INSTALL", &0);
+        // We go past rustup's proxy, which would have kept build scripts and tests on this toolchain.
+        if let Some(name) = self.rustc.rustup_name() {
+            set("RUSTUP_TOOLCHAIN", &name);
+        }
+        if !kit.is_host {
+            set(&format!("CARGO_TARGET_{}_LINKER", self.target.env_triple()), &kit.tool(Tool::Cc));
+        }
+        // Cargo splits a runner at spaces, so it goes by a bare name.
+        set(&format!("CARGO_TARGET_{}_RUNNER", self.target.env_triple()), &runner.name());
+        set("PATH", &format!("{}:{}", self.roles()?, std::env::var("PATH").unwrap_or_default()));
+        if self.store.is_offline() {
+            set("CARGO_NET_OFFLINE", &true);
+        }
+        variables.extend(self.for_project());
+        Ok(variables)
+    }
+
+    /// As [`Environment::for_cargo`], with `runner` for the host's programs too.
+    pub(super) fn for_cargo_tests(&self, build: &Utf8Path, runner: Role) -> Result<Variables> {
+        let mut variables = self.for_cargo(build, runner)?;
+        variables.insert(format!("CARGO_TARGET_{}_RUNNER", env_triple(self.rustc.host())), runner.name());
+        Ok(variables)
+    }
+
+    /// For any command of the user's: cargo builds for the target unasked, and so do `make` and CMake.
+    pub(crate) fn for_command(&self, build: &Utf8Path) -> Result<Variables> {
+        let mut variables = self.c_tools(build)?;
+        variables.extend(self.for_cargo(build, Role::Runner)?);
+        let mut set = |name: &str, value: &dyn ToString| variables.insert(name.to_owned(), value.to_string());
+        set("CARGO_BUILD_TARGET", &self.target.triple);
+        set("CARGO_TARGET_DIR", &build);
+        set("EVERYARCH_RUNNER", &self.roles()?.join(Role::Runner.name()));
+        set("EVERYARCH_TARGET", &self.target.name);
+        if let Some(debian) = &self.target.debian {
+            set("EVERYARCH_GNU_TRIPLE", &debian.gnu_triple);
+        }
+        // `cc` falls back on the plain names for the host's code, which must not get the target's tools.
+        for (name, hosts) in [("CC", "cc"), ("CXX", "c++"), ("AR", "ar"), ("RANLIB", "ranlib")] {
+            let hosts = std::env::var(name).unwrap_or_else(|_| hosts.to_owned());
+            set(&format!("HOST_{name}"), &hosts);
+            set(&format!("{name}_FOR_BUILD"), &hosts);
+        }
+        Ok(variables)
+    }
+
+    pub(super) fn roles(&self) -> Result<Utf8PathBuf> {
+        self.store.role_folder(&[Role::Record, Role::Rustdoc, Role::Keep, Role::Unmerge, Role::Runner])
+    }
+
+    /// Writes the toolchain file for CMake, unless it is there.
+    pub(super) fn cmake_toolchain(&self, build: &Utf8Path) -> Result<Utf8PathBuf> {
+        let kit = self.kit;
+        let mut text = String::new();
+        let mut set = |name: &str, values: &[&str]| {
+            let quoted = values
+                .iter()
+                .map(|value| format!(" \"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$")));
+            text += &format!("set(CMAKE_{name}{})\n", quoted.collect::<String>());
+        };
+        set("C_COMPILER", &[kit.tool(Tool::Cc).as_str()]);
+        set("CXX_COMPILER", &[kit.tool(Tool::Cxx).as_str()]);
+        let prefixes: Vec<_> = kit.prefixes.iter().map(|prefix| prefix.as_str()).collect();
+        if !prefixes.is_empty() {
+            set("SYSTEM_PREFIX_PATH", &prefixes);
+        }
+        if kit.runtime.is_some() {
+            set("SYSTEM_NAME", &["Linux"]);
+            set("SYSTEM_PROCESSOR", &[self.target.machine.names.first().map_or("", String::as_str)]);
+            for (name, tool) in [("AR", "ar"), ("RANLIB", "ranlib"), ("STRIP", "strip"), ("OBJCOPY", "objcopy")] {
+                kit.tool_prefix.iter().for_each(|prefix| set(name, &[&format!("{prefix}{tool}")]));
+            }
+            if let Some(debian) = &self.target.debian {
+                set("LIBRARY_ARCHITECTURE", &[&debian.multiarch()]);
+            }
+            let roots = kit.packages.iter().chain(&kit.sysroot).map(|root| root.as_str());
+            set("FIND_ROOT_PATH", &prefixes.iter().copied().chain(roots).collect::<Vec<_>>());
+            set("FIND_ROOT_PATH_MODE_PROGRAM", &["NEVER"]);
+            ["LIBRARY", "INCLUDE", "PACKAGE"]
+                .iter()
+                .for_each(|kind| set(&format!("FIND_ROOT_PATH_MODE_{kind}"), &["ONLY"]));
+            set("CROSSCOMPILING_EMULATOR", &[self.roles()?.join(Role::Runner.name()).as_str()]);
+        }
+        let path = build.join(format!("{}-{}.cmake", self.target.name, crate::model::digest(&text)));
+        if !path.exists() {
+            files::write(&path, text)?;
+        }
+        Ok(path)
+    }
+}

@@ -1,0 +1,159 @@
+//! Decides which attempts to make on one binary in one cell. It gathers evidence, and has no verdict of its own.
+//!
+//! Tests run in batches, and alone where a batch leaves doubt. When a batch dies or hangs, the tests that were running go
+//! again alone, and the rest go on in a new batch. A batch that dies outside any test is halved until the culprit shows.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::attempt::{Attempter, Summary};
+use crate::model::error::Result;
+use crate::model::{Event, Listing, Outcome, Purpose, Stop, TestId};
+use crate::os::threads::lock;
+
+/// How the tests are to be run.
+pub(super) struct Policy<'a> {
+    /// Whether each gets a process of its own.
+    pub(super) isolate: bool,
+    /// How many such processes the user allows at once, if more than the tests' own runner would start.
+    pub(super) jobs: Option<usize>,
+    /// Whether the results are to be accepted, so that a failure that is found now will not make the run red.
+    pub(super) accept: bool,
+    /// The outcome that the snapshot has for a test, by its name there.
+    pub(super) recorded: &'a (dyn Fn(&str) -> Option<Outcome> + Sync),
+}
+
+/// Makes all the attempts that the chosen tests of a binary need.
+pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> {
+    let Attempter { binary, suite, log, .. } = *attempter;
+    let (listing, habits) = (suite.listing(), suite.habits());
+    log.tell(Event::Listed(binary.clone(), listing.clone()));
+    let allowed = policy.jobs.unwrap_or(if habits.overlaps { attempter.machine.cpus() } else { 1 });
+    let width = suite.threads().map_or(allowed, |threads| threads.min(allowed));
+    let scheduler = Scheduler { attempter, width, tried_alone: Mutex::default() };
+
+    let (mut together, mut apart) = (Vec::new(), Vec::new());
+    for test in &listing.chosen {
+        if let Some((verdict, place)) = suite.settled(test) {
+            log.tell_verdict(binary, test, Purpose::Settled, verdict, place);
+            continue;
+        }
+        // A recorded failure must never be there to take the blame for a new one.
+        let would_hide = match recorded_outcome(&listing, policy, test) {
+            Some(Outcome::Crash | Outcome::Timeout) => true,
+            Some(Outcome::Fail) => habits.has_vague_status,
+            _ => false,
+        };
+        if policy.isolate || !habits.batches || would_hide { &mut apart } else { &mut together }.push(test.clone());
+    }
+    for batch in suite.split(&together) {
+        scheduler.see_through(batch, policy.accept)?;
+    }
+    scheduler.each_alone(&apart)?;
+    // A failure among them shows that names do pick tests.
+    if suite.doubts_verdicts() && !lock(&scheduler.tried_alone).values().any(|outcome| outcome.is_failure()) {
+        attempter.attempt(&apart, Purpose::Confirm)?;
+    }
+    Ok(())
+}
+
+fn recorded_outcome(listing: &Listing, policy: &Policy<'_>, test: &TestId) -> Option<Outcome> {
+    match listing.snapshot_names.get(test) {
+        Some(name) => (policy.recorded)(name),
+        None => (policy.recorded)(&test.to_string()),
+    }
+}
+
+struct Scheduler<'a> {
+    attempter: &'a Attempter<'a>,
+    /// How many tests may run alone at the same time.
+    width: usize,
+    tried_alone: Mutex<HashMap<TestId, Outcome>>,
+}
+
+impl Scheduler<'_> {
+    /// Runs a batch, and whatever it takes to give each of its tests an outcome.
+    fn see_through(&self, whole: Vec<TestId>, accept: bool) -> Result<()> {
+        let mut queue = VecDeque::from([whole.clone()]);
+        let (mut has_died, mut was_unobserved) = (false, false);
+        while let Some(batch) = queue.pop_front() {
+            if batch.len() < 2 {
+                self.each_alone(&batch)?;
+                continue;
+            }
+            let summary = self.attempter.attempt(&batch, Purpose::Batch)?;
+            self.each_alone(&doubtful(&batch, &summary))?;
+            if summary.ending.is_orderly() && summary.outcomes.len() == batch.len() {
+                continue;
+            }
+            if matches!(summary.ending.stop, Some(Stop::Unobserved(_))) {
+                was_unobserved = true;
+                self.each_alone(&batch)?;
+            } else {
+                has_died = true;
+                self.each_alone(&summary.ending.running)?;
+                queue.extend(self.what_is_left(&batch, &summary));
+            }
+        }
+
+        // What died alone need not be all that was wrong with the batch. The rest must show that they end well together.
+        let dies = |test: &TestId| matches!(lock(&self.tried_alone).get(test), Some(Outcome::Crash | Outcome::Timeout));
+        let rest: Vec<_> = whole.iter().filter(|test| !dies(test)).cloned().collect();
+        if rest.len() > 1 && (was_unobserved || has_died && accept && rest.len() < whole.len()) {
+            for batch in self.attempter.suite.split(&rest) {
+                self.each_alone(&doubtful(&batch, &self.attempter.attempt(&batch, Purpose::Confirm)?))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The batches to go on with after one that ended badly. Each is smaller than that.
+    fn what_is_left(&self, batch: &[TestId], summary: &Summary) -> Vec<Vec<TestId>> {
+        let tried = lock(&self.tried_alone);
+        let untried = |tests: &[TestId], unfinished_only: bool| -> Vec<TestId> {
+            let is_left = |test: &&TestId| {
+                !tried.contains_key(*test) && !(unfinished_only && summary.outcomes.contains_key(*test))
+            };
+            tests.iter().filter(is_left).cloned().collect()
+        };
+        let parts = match batch.iter().position(|test| summary.ending.running.contains(test)) {
+            // Those before the suspect may lack verdicts too, and need not be lost again to a later death.
+            Some(first) => [untried(&batch[..first], true), untried(&batch[first..], true)],
+            None => {
+                let mut front = untried(batch, false);
+                let back = front.split_off(front.len() / 2);
+                [front, back]
+            }
+        };
+        parts.iter().flat_map(|part| self.attempter.suite.split(part)).collect()
+    }
+
+    /// Gives each of `tests` a process of its own, unless it has had one.
+    fn each_alone(&self, tests: &[TestId]) -> Result<()> {
+        let waiting = Mutex::new(tests.iter());
+        let next = || lock(&waiting).find(|test| !lock(&self.tried_alone).contains_key(*test));
+        let work = |_| {
+            while let Some(test) = next() {
+                let Summary { outcomes, ending, .. } =
+                    self.attempter.attempt(std::slice::from_ref(test), Purpose::Alone)?;
+                let outcome =
+                    outcomes.get(test).copied().filter(|_| ending.is_orderly()).unwrap_or_else(|| ending.death());
+                lock(&self.tried_alone).insert(test.clone(), outcome);
+            }
+            Ok(())
+        };
+        match self.width.min(tests.len()) {
+            0 | 1 => work(0),
+            width => (0..width).into_par_iter().with_max_len(1).try_for_each(work),
+        }
+    }
+}
+
+/// The tests of a batch whose verdicts there are not enough: those that failed, and those whose notes are unclear.
+fn doubtful(batch: &[TestId], summary: &Summary) -> Vec<TestId> {
+    let unclear: HashSet<_> = summary.unclear.iter().collect();
+    let failed = |test: &TestId| summary.outcomes.get(test).is_some_and(|outcome| outcome.is_failure());
+    batch.iter().filter(|test| failed(test) || unclear.contains(test)).cloned().collect()
+}

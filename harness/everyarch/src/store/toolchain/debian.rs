@@ -1,0 +1,41 @@
+//! Debian's cross GCC, with its glibc.
+
+use super::{Compiler, GLIBC_LIBRARIES, Invocation, Toolchain, library_folder};
+use crate::catalog::{Debian, Libc, Target};
+use crate::model::error::Result;
+use crate::store::Store;
+use crate::store::index::Follow;
+use crate::store::tree::Recipe;
+
+pub(super) struct DebianGcc;
+
+impl Toolchain for DebianGcc {
+    fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
+        let debian = target.debian.as_ref().filter(|debian| debian.libc == Libc::Glibc)?;
+        Some(fetch(store, target, debian))
+    }
+}
+
+pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian) -> Result<Compiler> {
+    let compiler = format!("g++-{}", debian.gnu_triple.replace('_', "-"));
+    let what = format!("GCC for {}", target.name);
+    let recipe = Recipe { what, arch: None, packages: vec![compiler], follow: Follow::Everything, only: vec![] };
+    let (tree, packages) = store.tree(&target.name, "gcc", &recipe)?;
+    let prefix = format!("{tree}/usr/bin/{}-", debian.gnu_triple);
+    let is_gcc = |name: &str| name.starts_with("gcc-") && name[4..].starts_with(|c: char| c.is_ascii_digit());
+    let gcc = packages.iter().rfind(|(name, _)| is_gcc(name) && !name.ends_with("base") && !name.ends_with("cross"));
+    let libc = packages.get(&format!("libc6-{}-cross", debian.arch)).or_else(|| packages.get("libc6"));
+    let versions =
+        [("gcc", gcc.map(|(_, version)| version)), ("libc", libc.filter(|_| target.tools.sysroot.is_none()))];
+    Ok(Compiler {
+        cc: Invocation::of(format!("{prefix}gcc").into()),
+        cxx: Invocation::of(format!("{prefix}g++").into()),
+        // Without this, the paths in the C library's linker scripts would lead to the host's files.
+        sysroot: Some(tree),
+        tool_prefix: Some(prefix),
+        run_time_libraries: GLIBC_LIBRARIES,
+        library_folder: library_folder(target),
+        versions: versions.into_iter().filter_map(|(tool, version)| Some((tool.into(), version?.clone()))).collect(),
+        identity: String::new(),
+    })
+}
