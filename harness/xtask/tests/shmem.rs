@@ -77,11 +77,11 @@ fn a_program_compiles_and_runs_on_several_pes() {
 fn mistakes_are_reported() {
     let folder = tempfile::tempdir().unwrap();
     for (subcommand, args, code, message) in [
-        ("oshcc", &[][..], 2, "nothing to compile"),
+        ("oshcc", &[][..], 2, "<COMPILER-ARGUMENT>"),
         ("oshcc", &["-c", "missing.c"], 1, "missing.c"),
-        ("oshrun", &["-np"], 2, "`-np` needs a value"),
-        ("oshrun", &["-np", "2"], 2, "no program to run"),
-        ("oshrun", &["--fast", "x"], 2, "unknown option `--fast`"),
+        ("oshrun", &["-np"], 2, "a value is required for '--np <N>'"),
+        ("oshrun", &["-np", "2"], 2, "<PROGRAM>"),
+        ("oshrun", &["--fast", "x"], 2, "unexpected argument '--fast'"),
         ("oshrun", &["./missing"], 2, "cannot find the program `./missing`"),
     ] {
         let (_, stderr) = expect(&mut xtask(folder.path(), subcommand, args), code);
