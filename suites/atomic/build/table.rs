@@ -84,6 +84,12 @@ impl<'a> Prototype<'a> {
     }
 }
 
+/// The sizes of the untyped transfers, and of the collectives on active sets.
+const BITS: Over = Over::Bits(&[8, 16, 32, 64, 128]);
+const SET_BITS: Over = Over::Bits(&[32, 64]);
+/// The parameters that name an active set.
+const SET: &str = "int PE_start, int logPE_stride, int PE_size";
+
 pub(crate) fn sections() -> Vec<Section> {
     let section = |title, rows| Section { title, rows };
     vec![
@@ -91,10 +97,12 @@ pub(crate) fn sections() -> Vec<Section> {
         section("The symmetric heap", memory()),
         section("Teams and contexts", teams()),
         section("Remote memory access", transfers()),
+        section("Signals", signals()),
         section("Atomics", atomics()),
         section("Waiting and testing", waits()),
         section("Ordering and locks", ordering()),
         section("Collectives", collectives()),
+        section("Collects and all-to-alls", exchanges()),
     ]
 }
 
@@ -117,8 +125,14 @@ fn setup() -> Vec<Row> {
             "int shmem_pe_accessible(int pe)",
             "return pe >= 0 && pe < everyarch_shmem_n_pes(SHMEM_TEAM_WORLD, &call);",
         ),
-        one("int shmem_addr_accessible(const void *addr, int pe)", "return !!everyarch_shmem_ptr(addr, pe, &call);"),
-        one("void *shmem_ptr(const void *dest, int pe)", "return everyarch_shmem_ptr(dest, pe, &call);"),
+        one(
+            "int shmem_addr_accessible(const void *addr, int pe)",
+            "return !!everyarch_shmem_ptr(SHMEM_TEAM_WORLD, addr, pe, &call);",
+        ),
+        one(
+            "void *shmem_ptr(const void *dest, int pe)",
+            "return everyarch_shmem_ptr(SHMEM_TEAM_WORLD, dest, pe, &call);",
+        ),
         one(
             "void shmem_info_get_version(int *major, int *minor)",
             "*major = SHMEM_MAJOR_VERSION; *minor = SHMEM_MINOR_VERSION;",
@@ -164,6 +178,28 @@ fn teams() -> Vec<Row> {
             "return everyarch_shmem_translate_pe(src_team, src_pe, dest_team, &call);",
         ),
         one(
+            "int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size, \
+             const shmem_team_config_t *config, long config_mask, shmem_team_t *new_team)",
+            "return everyarch_shmem_split_strided(parent_team, start, stride, size, config, config_mask, new_team, \
+             &call);",
+        ),
+        one(
+            "int shmem_team_split_2d(shmem_team_t parent_team, int xrange, \
+             const shmem_team_config_t *xaxis_config, long xaxis_mask, shmem_team_t *xaxis_team, \
+             const shmem_team_config_t *yaxis_config, long yaxis_mask, shmem_team_t *yaxis_team)",
+            "struct axis axes[] = {{xaxis_config, xaxis_mask, xaxis_team}, {yaxis_config, yaxis_mask, yaxis_team}}; \
+             return everyarch_shmem_split_2d(parent_team, xrange, axes, &call);",
+        ),
+        one(
+            "int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config)",
+            "return everyarch_shmem_get_config(team, config_mask, config, &call);",
+        ),
+        one("void shmem_team_destroy(shmem_team_t team)", "everyarch_shmem_team_destroy(team, &call);"),
+        one(
+            "void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe)",
+            "return everyarch_shmem_ptr(team, dest, pe, &call);",
+        ),
+        one(
             "int shmem_ctx_create(long options, shmem_ctx_t *ctx)",
             "return everyarch_shmem_ctx_create(SHMEM_TEAM_WORLD, options, ctx, &call);",
         ),
@@ -180,7 +216,6 @@ fn teams() -> Vec<Row> {
 }
 
 fn transfers() -> Vec<Row> {
-    const BITS: Over = Over::Bits(&[8, 16, 32, 64, 128]);
     let mut rows = vec![
         typed(
             types::RMA,
@@ -208,6 +243,34 @@ fn transfers() -> Vec<Row> {
         rows.push(row(BITS, format!("void shmem_i{op}@{}", parameters("void", strides)), &body).variant(variant));
     }
     rows.into_iter().map(Row::with_context).collect()
+}
+
+fn signals() -> Vec<Row> {
+    const BODY: &str = "everyarch_shmem_put_signal(dest, source, nelems, sig_addr, signal, sig_op, pe, ctx, &call);";
+    let parameters = |of: &str| {
+        format!(
+            "({of} *dest, const {of} *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)"
+        )
+    };
+    let mut rows = vec![
+        one(
+            "uint64_t shmem_signal_fetch(const uint64_t *sig_addr)",
+            "return everyarch_shmem_signal_fetch(sig_addr, &call);",
+        ),
+        one(
+            "uint64_t shmem_signal_wait_until(uint64_t *sig_addr, int cmp, uint64_t cmp_value)",
+            "return everyarch_shmem_signal_wait(sig_addr, cmp, cmp_value, &call);",
+        ),
+    ];
+    for nbi in ["", "_nbi"] {
+        let puts = [
+            typed(types::RMA, format!("void shmem_@_put_signal{nbi}{}", parameters("$")), BODY),
+            row(BITS, format!("void shmem_put@_signal{nbi}{}", parameters("void")), BODY),
+            one(format!("void shmem_putmem_signal{nbi}{}", parameters("void")), BODY),
+        ];
+        rows.extend(puts.map(Row::with_context));
+    }
+    rows
 }
 
 fn atomics() -> Vec<Row> {
@@ -309,7 +372,6 @@ fn ordering() -> Vec<Row> {
 
 fn collectives() -> Vec<Row> {
     use types::{ARITHMETIC_REDUCE, BITWISE_REDUCE, OLD_ARITHMETIC, OLD_INTEGER, OLD_ORDERED, RMA};
-    const SET: &str = "int PE_start, int logPE_stride, int PE_size";
     let barrier_all = one("void shmem_barrier_all(void)", "everyarch_shmem_barrier(TEAM(SHMEM_TEAM_WORLD), &call);");
     let barrier = one(format!("void shmem_barrier({SET}, long *pSync)"), "everyarch_shmem_barrier(ACTIVE_SET, &call);");
     let broadcast = |party| format!("everyarch_shmem_broadcast(dest, source, nelems, PE_root, {party}, &call);");
@@ -324,7 +386,7 @@ fn collectives() -> Vec<Row> {
         typed(RMA, format!("int shmem_@_broadcast(shmem_team_t team, {})", buffers("$")), &to_team),
         one(format!("int shmem_broadcastmem(shmem_team_t team, {})", buffers("void")), &to_team),
         row(
-            Over::Bits(&[32, 64]),
+            SET_BITS,
             format!("void shmem_broadcast@({}, {SET}, long *pSync)", buffers("void")),
             broadcast("ACTIVE_SET"),
         ),
@@ -342,6 +404,27 @@ fn collectives() -> Vec<Row> {
             rows.push(typed(on_team, team, format!("return {}", reduce("TEAM(team)"))).variant(op.to_uppercase()));
             rows.push(typed(on_set, set, reduce("ACTIVE_SET")).variant(op.to_uppercase()).not_generic());
         }
+    }
+    rows
+}
+
+fn exchanges() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (name, strides, runtime, variant) in [
+        ("collect", "", "collect(dest, source", "0"),
+        ("fcollect", "", "collect(dest, source", "FIXED"),
+        ("alltoall", "", "alltoall(dest, source, 1, 1", "0"),
+        ("alltoalls", "ptrdiff_t dst, ptrdiff_t sst, ", "alltoall(dest, source, dst, sst", "0"),
+    ] {
+        let buffers = |of: &str| format!("{of} *dest, const {of} *source, {strides}size_t nelems");
+        let on_team = format!("return everyarch_shmem_{runtime}, nelems, TEAM(team), &call);");
+        let on_set = format!("everyarch_shmem_{runtime}, nelems, ACTIVE_SET, &call);");
+        let forms = [
+            typed(types::RMA, format!("int shmem_@_{name}(shmem_team_t team, {})", buffers("$")), &on_team),
+            one(format!("int shmem_{name}mem(shmem_team_t team, {})", buffers("void")), &on_team),
+            row(SET_BITS, format!("void shmem_{name}@({}, {SET}, long *pSync)", buffers("void")), on_set),
+        ];
+        rows.extend(forms.map(|row| row.variant(variant)));
     }
     rows
 }

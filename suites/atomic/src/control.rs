@@ -10,7 +10,6 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::sync::Barrier;
 use crate::{Error, sys};
 
 /// The most PEs that a job may have.
@@ -20,7 +19,7 @@ pub const MAX_PES: usize = 1024;
 pub(crate) const GRANULE: usize = 64 << 10;
 
 /// Change it whenever the layout changes: a program carries its own copy of the library, and may meet any launcher.
-const MAGIC: u32 = u32::from_be_bytes(*b"Shm1");
+const MAGIC: u32 = u32::from_be_bytes(*b"Shm2");
 
 const EXIT_REQUESTED: u32 = 1 << 8;
 
@@ -36,8 +35,6 @@ pub(crate) struct Control {
     terms: [AtomicU32; 3],
     /// [`EXIT_REQUESTED`] with an exit status, once a PE has asked for the job to end.
     exit: AtomicU32,
-    /// One for each team.
-    pub(crate) barriers: [Barrier; 2],
     /// Spin locks for the 64-bit operations that no instruction can do.
     pub(crate) stripes: [Line; 64],
     stages: [AtomicU32; MAX_PES],

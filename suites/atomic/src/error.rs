@@ -37,6 +37,15 @@ pub enum Error {
         /// The PE that ended.
         pe: usize,
     },
+    /// The members of a team or an active set made different collective calls. None of them had any effect.
+    Mismatch {
+        /// Two PEs whose calls differ, by their numbers in the job.
+        pes: [usize; 2],
+        /// What differs, as in "the root".
+        what: &'static str,
+    },
+    /// A split would put some PE in more than [`MAX_TEAMS`](crate::MAX_TEAMS) teams.
+    TooManyTeams,
     /// A process has already joined the job as this PE.
     AlreadyJoined,
     /// The PEs of a job disagree on something that must be the same in all of them.
@@ -77,6 +86,10 @@ impl fmt::Display for Error {
                 write!(f, "the symmetric heap has no room for {bytes} bytes; SHMEM_SYMMETRIC_SIZE sets its size")
             }
             Self::PeEnded { pe } => write!(f, "PE {pe} has ended, so this collective call can never complete"),
+            Self::Mismatch { pes: [first, other], what } => {
+                write!(f, "the collective calls of PEs {first} and {other} differ in {what}")
+            }
+            Self::TooManyTeams => write!(f, "a PE is already in {} teams from splits", crate::MAX_TEAMS),
             Self::AlreadyJoined => f.write_str("a process has already joined the job as this PE"),
             Self::Disagreement(what) => write!(f, "the PEs disagree on {what}"),
             Self::Invalid(problem) => f.write_str(problem),

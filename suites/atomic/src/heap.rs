@@ -5,24 +5,30 @@ use std::sync::{MutexGuard, PoisonError};
 
 use crate::Error;
 use crate::allocator::Allocator;
+use crate::group::Function;
 use crate::job::Job;
 
+/// The PEs agree on a call before any changes its books, so the books stay alike.
+///
 /// Those that allocate give a null pointer when there is no room.
 impl Job {
     pub(crate) fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<*mut u8, Error> {
+        let arguments = [("the size", bytes as u64), ("the alignment", align as u64), ("zeroing", zeroed.into())];
+        self.everyone().agree(Function::Allocate, &arguments)?;
         let block = self.pointer(self.books().allocate(bytes, align));
         if zeroed && !block.is_null() {
-            // SAFETY: the block is in this PE's heap, and no PE may use it before the barrier.
+            // SAFETY: the block is in this PE's heap, and no PE may use it before the meeting.
             unsafe { block.write_bytes(0, bytes) };
+            self.everyone().meet()?;
         }
-        self.barrier_all().map(|()| block)
+        Ok(block)
     }
 
     /// # Safety
     ///
     /// The block must no longer be in use in this process.
     pub(crate) unsafe fn free(&self, block: *mut u8) -> Result<(), Error> {
-        self.barrier_all()?;
+        self.everyone().agree(Function::Free, &[("the block", self.symmetric_name(block.addr()))])?;
         self.books().free(self.offset(block)).map(drop).ok_or_else(|| not_a_block(block))
     }
 
@@ -30,7 +36,8 @@ impl Job {
     ///
     /// As for [`Self::free`], and `bytes` must not be zero.
     pub(crate) unsafe fn reallocate(&self, block: *mut u8, bytes: usize) -> Result<*mut u8, Error> {
-        self.barrier_all()?;
+        let arguments = [("the block", self.symmetric_name(block.addr())), ("the size", bytes as u64)];
+        self.everyone().agree(Function::Reallocate, &arguments)?;
         let mut books = self.books();
         let old_bytes = books.free(self.offset(block)).ok_or_else(|| not_a_block(block))?;
         let new = self.pointer(books.retake(self.offset(block), old_bytes, bytes));
@@ -39,7 +46,7 @@ impl Job {
             // SAFETY: both blocks are in this PE's heap, which no PE touches between the barriers. They may overlap.
             unsafe { new.copy_from(block, old_bytes.min(bytes)) };
         }
-        self.barrier_all().map(|()| new)
+        self.everyone().meet().map(|()| new)
     }
 
     fn books(&self) -> MutexGuard<'_, Allocator> {

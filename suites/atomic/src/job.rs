@@ -1,7 +1,7 @@
 //! This process's part in a job: joining it, finding another PE's memory, and leaving.
 //!
-//! A job has one nameless shared file: the control block, a slot of global variables for each PE, and a heap for each
-//! PE. Every PE maps all of it, so a remote access is a local one at a translated address.
+//! A job has one nameless shared file: the control block, and then for each PE a slot of global variables, a heap
+//! and a row of seats. Every PE maps all of it, so a remote access is a local one at a translated address.
 
 use std::fs::File;
 use std::io::Read;
@@ -15,9 +15,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::allocator::Allocator;
 use crate::control::{GRANULE, Mapped, Stage, Term};
+use crate::group::{Function, Group};
+use crate::roster::Roster;
 use crate::statics::Image;
-use crate::sync::{Group, Team};
-use crate::{Error, settings, sys};
+use crate::{Error, seat, settings, sys};
 
 /// The most that the start of a PE's own heap is aligned to, and so the most that a block can be.
 const MAX_HEAP_ALIGN: usize = if usize::BITS < 64 { 16 << 20 } else { 1 << 30 };
@@ -55,6 +56,11 @@ impl Span {
         Self { address: first.expose_provenance(), bytes: size_of::<T>().saturating_mul(len), align: align_of::<T>() }
     }
 
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        let end = |span: Self| span.address.saturating_add(span.bytes);
+        self.address.max(other.address) < end(self).min(end(other))
+    }
+
     #[inline]
     fn is_aligned(self) -> bool {
         self.address & (self.align - 1) == 0
@@ -71,6 +77,11 @@ pub(crate) struct Job {
     pub(crate) crowded: bool,
     pub(crate) control: Mapped,
     pub(crate) allocator: Mutex<Allocator>,
+    /// On one node both predefined teams hold every PE. They differ so that two threads can use one each.
+    pub(crate) world: Roster,
+    pub(crate) shared: Roster,
+    /// The address of PE 0's first seat.
+    pub(crate) seats: usize,
     variables: Vec<Window>,
     constants: Vec<Range<usize>>,
 }
@@ -94,7 +105,7 @@ impl Job {
         let too_large = || Error::Invalid(format!("{pes} symmetric heaps of {wanted} bytes do not fit in memory"));
         let granules = i32::try_from(wanted.div_ceil(GRANULE as u64).max(1)).map_err(|_| too_large())?;
         let heap = (granules as usize).checked_mul(GRANULE).ok_or_else(too_large)?;
-        let total = heap.checked_add(slot).and_then(|each| each.checked_mul(pes));
+        let total = heap.checked_add(slot + seat::BYTES_PER_PE).and_then(|each| each.checked_mul(pes));
         let total = total.filter(|&total| total < usize::MAX / 2).ok_or_else(too_large)?;
         let locks_64_bits = cfg!(not(target_has_atomic = "64")) || settings::lock_64_bits();
         control.agree(Term::HeapGranules, granules as u32)?;
@@ -125,6 +136,9 @@ impl Job {
             crowded: pes > 1 && pes > std::thread::available_parallelism().map_or(1, NonZero::get),
             control,
             allocator: Mutex::new(Allocator::new(heap, heap_align)),
+            world: Roster::predefined(rank, pes, 0),
+            shared: Roster::predefined(rank, pes, 1),
+            seats: base + pes * (slot + heap),
             variables: variables.collect(),
             constants: image.constants,
         }));
@@ -132,7 +146,7 @@ impl Job {
             job.watch(lifeline)?;
         }
         job.introduce();
-        job.barrier_all()?;
+        job.everyone().barrier()?;
         Ok(job)
     }
 
@@ -209,17 +223,24 @@ impl Job {
         }
     }
 
-    pub(crate) fn check_pe(&self, pe: usize) -> Result<(), Error> {
-        Group::team(self, Team::World).member(pe).map(drop)
+    /// A number for `address` that is the same in every PE if they mean the same symmetric byte. Others give 0.
+    pub(crate) fn symmetric_name(&self, address: usize) -> u64 {
+        let mut windows = [&self.heap].into_iter().chain(&self.variables);
+        let in_first_pe = windows.find_map(|window| window.translate(Span { address, bytes: 0, align: 1 }, 0));
+        in_first_pe.map_or(0, |at| (self.seats - at.addr()) as u64)
     }
 
-    pub(crate) fn barrier_all(&self) -> Result<(), Error> {
-        Group::team(self, Team::World).barrier()
+    pub(crate) fn check_pe(&self, pe: usize) -> Result<(), Error> {
+        self.world.members.pe(pe).map(drop)
+    }
+
+    pub(crate) fn everyone(&self) -> Group<'_> {
+        Group::team(self, &self.world)
     }
 
     /// Waits for every PE to get this far. From then on this process may exit without failing the job.
     pub(crate) fn finalize(&self) -> Result<(), Error> {
-        self.barrier_all()?;
+        self.everyone().agree(Function::Finalize, &[])?;
         self.control.set_stage(self.rank, Stage::Leaving);
         Ok(())
     }

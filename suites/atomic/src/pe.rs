@@ -3,24 +3,21 @@
 use std::fmt;
 use std::ops::Deref;
 use std::ptr::NonNull;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use everyarch_reduce::Op;
 
 use crate::job::{Job, Span};
 use crate::place::Place;
 use crate::statics::Image;
-use crate::sync::{Group, Team, TicketLock};
-use crate::{Element, Error, Remote, Symmetric, Watch, collective, isa};
+use crate::sync::TicketLock;
+use crate::{Element, Error, Remote, Symmetric, Team, Watch, isa};
 
 /// This process as a processing element (PE) of a job.
 ///
-/// Every PE must make the same *collective* calls in the same order. They fail with [`Error::PeEnded`] if a PE has
-/// exited instead. Dropping a `Pe` is collective too, and finalizes it.
+/// Every PE must make the same *collective* calls in the same order. They fail in every PE with [`Error::Mismatch`] if
+/// they do not, and with [`Error::PeEnded`] if a PE has exited instead. Dropping a `Pe` is collective too, and finalizes it.
 pub struct Pe {
     pub(crate) job: &'static Job,
-    /// Keeps the collective calls of this process's threads apart.
-    turn: Mutex<()>,
 }
 
 impl Pe {
@@ -51,7 +48,7 @@ impl Pe {
 
     unsafe fn join_with(image: Image) -> Result<Self, Error> {
         // SAFETY: the contract is that of `Job::join`.
-        Ok(Self { job: unsafe { Job::join(image) }?, turn: Mutex::new(()) })
+        Ok(Self { job: unsafe { Job::join(image) }? })
     }
 
     /// This PE's number, from 0.
@@ -66,6 +63,11 @@ impl Pe {
         self.job.pes
     }
 
+    /// The team of every PE, numbered as in the job.
+    pub fn world(&self) -> Team<'_> {
+        Team::world(self)
+    }
+
     /// Names what carries out the atomics on a `T`: `portable` (Rust's own), `lse` or `lock`. More may be added.
     pub fn mechanism<T: Element>(&self) -> &'static str {
         if size_of::<T>() == 8 && self.job.locks_64_bits { "lock" } else { isa::name() }
@@ -77,8 +79,9 @@ impl Pe {
     ///
     /// [`Error::HeapFull`], in every PE alike.
     pub fn alloc<T: Element>(&self, len: usize) -> Result<Block<'_, T>, Error> {
-        let _turn = self.take_turn();
-        Ok(Block { pe: self, start: self.allocate(size_of::<T>().saturating_mul(len))?.cast(), len })
+        let (_turn, bytes) = (self.job.world.take_turn(), size_of::<T>().saturating_mul(len));
+        let start = NonNull::new(self.job.allocate(bytes, align_of::<T>(), true)?).ok_or(Error::HeapFull { bytes })?;
+        Ok(Block { pe: self, start: start.cast(), len })
     }
 
     /// The copy of `variable` that `pe` has.
@@ -100,6 +103,30 @@ impl Pe {
     /// As for [`at`](Self::at), or if the lengths differ.
     pub fn put<T: Element>(&self, dest: &[Symmetric<T>], source: &[T], pe: usize) -> Result<(), Error> {
         self.places(dest, source.len(), pe)?.zip(source).for_each(|(place, value)| place.store(value.to_word()));
+        Ok(())
+    }
+
+    /// As [`put`](Self::put), and then updates the copy of `signal` that `pe` has. Whoever sees that sees the data.
+    ///
+    /// [`Remote::fetch`] reads a signal, and [`Remote::wait_until`] waits for one.
+    ///
+    /// # Errors
+    ///
+    /// As for [`put`](Self::put). Nothing has then been written.
+    pub fn put_signal<T: Element>(
+        &self,
+        dest: &[Symmetric<T>],
+        source: &[T],
+        signal: &Symmetric<u64>,
+        update: Signal,
+        pe: usize,
+    ) -> Result<(), Error> {
+        let signal = self.at(signal, pe)?;
+        self.put(dest, source, pe)?;
+        match update {
+            Signal::Set(value) => signal.set(value),
+            Signal::Add(value) => _ = signal.fetch_add(value),
+        }
         Ok(())
     }
 
@@ -154,44 +181,31 @@ impl Pe {
     ///
     /// [`Error::PeEnded`].
     pub fn barrier(&self) -> Result<(), Error> {
-        let _turn = self.take_turn();
-        self.job.barrier_all()
+        self.world().barrier()
     }
 
-    /// Replaces `values` with those of `root`. Collective. It borrows their size from the symmetric heap.
+    /// Replaces `values` with those of `root`. Collective.
     ///
     /// # Errors
     ///
-    /// [`Error::NoSuchPe`] or [`Error::HeapFull`].
+    /// [`Error::NoSuchPe`].
     pub fn broadcast<T: Element>(&self, values: &mut [T], root: usize) -> Result<(), Error> {
-        self.job.check_pe(root)?;
-        // SAFETY: `through_heap` gives a span that nothing else uses.
-        self.through_heap(values, |world, span| unsafe { world.broadcast(span, span, root, false) })
+        self.world().broadcast(values, root)
     }
 
-    /// Replaces each of `values` with its reduction over all PEs. Collective. It borrows their size from the heap.
+    /// Replaces each of `values` with its reduction over all PEs. Collective.
     ///
     /// # Errors
     ///
-    /// [`Error::Reduce`] if `op` is not defined for `T`, or [`Error::HeapFull`].
+    /// [`Error::Reduce`] if `op` is not defined for `T`.
     pub fn reduce<T: Element>(&self, op: Op, values: &mut [T]) -> Result<(), Error> {
-        let kernel = collective::kernel(op, T::DATATYPE)?;
-        // SAFETY: `through_heap` gives a span of whole elements that nothing else uses.
-        self.through_heap(values, |world, span| unsafe { world.reduce(span, span, size_of::<T>(), &kernel) })
+        self.world().reduce(op, values)
     }
 
     /// Ends every PE, and makes `status` the job's exit status.
     pub fn exit_all(&self, status: u8) -> ! {
         self.job.request_exit(status);
         std::process::exit(status.into())
-    }
-
-    fn take_turn(&self) -> MutexGuard<'_, ()> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>, Error> {
-        NonNull::new(self.job.allocate(bytes, 1, true)?).ok_or(Error::HeapFull { bytes })
     }
 
     fn places<T: Element>(
@@ -209,22 +223,23 @@ impl Pe {
         // SAFETY: `locate` gave the address for `len` elements.
         Ok((0..len).map(move |index| unsafe { Place::new(self.job, first.add(index * size_of::<T>())) }))
     }
+}
 
-    /// Runs a collective on a symmetric copy of `values`, which no other thread can reach, and copies the result back.
-    fn through_heap<T: Element>(
-        &self,
-        values: &mut [T],
-        collective: impl FnOnce(Group, Span) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let _turn = self.take_turn();
-        let copy = self.allocate(size_of_val(values))?.cast::<T>().as_ptr();
-        // SAFETY: the block is new, aligned and of the slice's size, and any bits are a valid `T`.
-        unsafe {
-            copy.copy_from_nonoverlapping(values.as_ptr(), values.len());
-            collective(Group::team(self.job, Team::World), Span::of(copy, values.len()))?;
-            copy.copy_to_nonoverlapping(values.as_mut_ptr(), values.len());
-            self.job.free(copy.cast())
-        }
+/// How [`Pe::put_signal`] updates its signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Writes the value.
+    Set(u64),
+    /// Adds the value, and wraps.
+    Add(u64),
+}
+
+/// A drop cannot return a mismatch, and a panic would hide the error that made this PE leave early, so it prints.
+pub(crate) fn report_from_drop(dropped: &str, pe: &Pe, result: Result<(), Error>) {
+    if let Err(error @ Error::Mismatch { .. }) = result {
+        // In one piece, so that the lines of several PEs do not mix.
+        let line = format!("dropping a {dropped} on PE {}: {error}\n", pe.rank());
+        eprint!("{line}");
     }
 }
 
@@ -232,7 +247,7 @@ impl Pe {
 impl Drop for Pe {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let _ = self.job.finalize();
+            report_from_drop("Pe", self, self.job.finalize());
         }
     }
 }
@@ -269,9 +284,9 @@ impl<T: Element> Deref for Block<'_, T> {
 impl<T: Element> Drop for Block<'_, T> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let _turn = self.pe.take_turn();
+            let _turn = self.pe.job.world.take_turn();
             // SAFETY: every reference into the block borrowed `self`. On an error the block is merely leaked.
-            let _ = unsafe { self.pe.job.free(self.start.as_ptr().cast()) };
+            report_from_drop("Block", self.pe, unsafe { self.pe.job.free(self.start.as_ptr().cast()) });
         }
     }
 }

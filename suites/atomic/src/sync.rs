@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU32, fence};
 
 use crate::control::{Line, Stage};
 use crate::job::{Job, Span};
+use crate::members::Members;
 use crate::{Error, sys, wait};
 
-/// The barrier of a team, in the control block.
+/// The barrier of a team, in shared memory.
 #[repr(C)]
 pub(crate) struct Barrier {
     arrived: Line,
@@ -15,86 +16,13 @@ pub(crate) struct Barrier {
     sleepers: Line,
 }
 
-/// On one node both predefined teams hold every PE. They differ so that two threads can use one each.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Team {
-    World,
-    Shared,
-}
-
-#[derive(Clone, Copy)]
-enum Meeting {
-    Team(Team),
-    /// The caller's `pSync`: zero before and after, with arrivals in its first word and release in its second.
-    Array(Span),
-}
-
-/// The PEs of a collective call: a team, or an active set.
-pub(crate) struct Group<'a> {
-    pub(crate) job: &'a Job,
-    pub(crate) size: usize,
-    /// This PE's place in it.
-    pub(crate) index: usize,
-    start: usize,
-    stride: usize,
-    meeting: Meeting,
-}
-
-impl<'a> Group<'a> {
-    pub(crate) fn team(job: &'a Job, team: Team) -> Self {
-        Self { job, size: job.pes, index: job.rank, start: 0, stride: 1, meeting: Meeting::Team(team) }
-    }
-
-    pub(crate) fn active_set(job: &'a Job, set: [i32; 3], sync: *const AtomicU32) -> Result<Self, Error> {
-        let [start, log_stride, size] = set;
-        let invalid = |problem: &str| {
-            let set = format!("PE_start {start}, logPE_stride {log_stride} and PE_size {size}");
-            Error::Invalid(format!("the active set with {set} {problem}"))
-        };
-        if start < 0 || !(0..31).contains(&log_stride) || size < 1 {
-            return Err(invalid("is not valid"));
-        }
-        let last = i64::from(start) + (i64::from(size - 1) << log_stride);
-        if last >= job.pes as i64 {
-            return Err(Error::NoSuchPe { pe: last, pes: job.pes });
-        }
-        let (start, stride, size) = (start as usize, 1 << log_stride, size as usize);
-        let index = (0..size).find(|index| start + index * stride == job.rank);
-        let index = index.ok_or_else(|| invalid("does not hold this PE"))?;
-        let sync = Span::of(sync, 2);
-        job.locate(sync, job.rank)?;
-        Ok(Self { job, size, index, start, stride, meeting: Meeting::Array(sync) })
-    }
-
-    /// The job's number for the member at `index`, which may be a negative C `int` that was sign-extended.
-    pub(crate) fn member(&self, index: usize) -> Result<usize, Error> {
-        if index >= self.size {
-            return Err(Error::NoSuchPe { pe: index as isize as i64, pes: self.size });
-        }
-        Ok(self.start + index * self.stride)
-    }
-
-    pub(crate) fn members(&self) -> impl Iterator<Item = usize> + Clone + use<> {
-        (self.start..).step_by(self.stride).take(self.size)
-    }
-
-    /// Returns once every member has called it, with all their earlier writes visible.
-    pub(crate) fn barrier(&self) -> Result<(), Error> {
-        fence(SeqCst);
-        // The exit handlers of a PE that is ending the job must neither wait for the others nor release them.
-        if self.size == 1 || self.job.is_leaving() {
-            return Ok(());
-        }
-        match self.meeting {
-            Meeting::Team(team) => self.meet_at(&self.job.control.barriers[team as usize]),
-            Meeting::Array(sync) => self.meet_through(sync),
-        }
-    }
-
-    fn meet_at(&self, barrier: &Barrier) -> Result<(), Error> {
-        let Barrier { arrived: Line(arrived), round: Line(round), sleepers: Line(sleepers) } = barrier;
+impl Barrier {
+    /// Returns once all of `members` have called it. The last to come runs `while_all_wait` first.
+    pub(crate) fn wait(&self, job: &Job, members: Members, while_all_wait: &dyn Fn()) -> Result<(), Error> {
+        let Self { arrived: Line(arrived), round: Line(round), sleepers: Line(sleepers) } = self;
         let this_round = round.load(SeqCst);
-        if arrived.fetch_add(1, SeqCst) as usize + 1 == self.size {
+        if arrived.fetch_add(1, SeqCst) as usize + 1 == members.size {
+            while_all_wait();
             arrived.store(0, SeqCst);
             round.fetch_add(1, SeqCst);
             if sleepers.load(SeqCst) > 0 {
@@ -103,48 +31,28 @@ impl<'a> Group<'a> {
             return Ok(());
         }
         let passed = |now| now != this_round;
-        if spin(self.job, round, &passed) {
+        if spin(job, round, &passed) {
             return Ok(());
         }
         sleepers.fetch_add(1, SeqCst);
-        let result = sleep(self.job, round, &passed, self.members());
+        let result = sleep(job, round, &passed, members.iter());
         sleepers.fetch_sub(1, SeqCst);
+        if result.is_err() {
+            // Or this PE's next call would be counted in place of the PE that has ended.
+            arrived.fetch_sub(1, SeqCst);
+        }
         result
     }
+}
 
-    /// The first member counts arrivals and then releases each of the others, so one array serves call after call.
-    fn meet_through(&self, sync: Span) -> Result<(), Error> {
-        let words = |pe| {
-            // SAFETY: `locate` gives two aligned words that stay mapped.
-            self.job.locate(sync, pe).map(|at| unsafe { &*at.cast::<[AtomicU32; 2]>() })
-        };
-        let wait = |word, value, needed: usize| {
-            let reached = |now| now == value;
-            if spin(self.job, word, &reached) {
-                return Ok(());
-            }
-            sleep(self.job, word, &reached, self.members().take(needed))
-        };
-        let ([arrived, _], others) = (words(self.start)?, self.size as u32 - 1);
-        if self.index == 0 {
-            wait(arrived, others, self.size)?;
-            arrived.store(0, SeqCst);
-            for pe in self.members().skip(1) {
-                let [_, released] = words(pe)?;
-                released.store(1, SeqCst);
-                sys::futex_wake_all(released);
-            }
-        } else {
-            if arrived.fetch_add(1, SeqCst).wrapping_add(1) == others {
-                sys::futex_wake_all(arrived);
-            }
-            // Members that were released earlier may end before this one is, so only the first is needed.
-            let [_, released] = words(self.job.rank)?;
-            wait(released, 1, 1)?;
-            released.store(0, SeqCst);
-        }
-        Ok(())
-    }
+/// Waits until `word` is `done`, or fails if one of the PEs that it depends on has ended. Its writer must wake it.
+pub(crate) fn wait_for(
+    job: &Job,
+    word: &AtomicU32,
+    done: &dyn Fn(u32) -> bool,
+    needed: impl Iterator<Item = usize> + Clone,
+) -> Result<(), Error> {
+    if spin(job, word, done) { Ok(()) } else { sleep(job, word, done, needed) }
 }
 
 /// Polls briefly, unless that would keep another PE off the core.
@@ -197,10 +105,8 @@ impl<'a> TicketLock<'a> {
     pub(crate) fn acquire(&self) {
         let (ticket, _) = halves(self.word.fetch_add(TICKET, SeqCst));
         let served = |now| halves(now).1 == ticket;
-        if !spin(self.job, self.word, &served) {
-            // It depends on no PE in particular, so this cannot fail.
-            let _ = sleep(self.job, self.word, &served, 0..0);
-        }
+        // It depends on no PE in particular, so this cannot fail.
+        let _ = wait_for(self.job, self.word, &served, 0..0);
     }
 
     pub(crate) fn try_acquire(&self) -> bool {

@@ -10,16 +10,16 @@ use crate::place::Place;
 /// The word, in the usual case: all is in order, and an instruction can update it.
 #[inline(always)]
 fn quickly<W: Word>(dest: *mut W, pe: c_int, ctx: Handle) -> Option<Place<'static, W>> {
-    let job = active().filter(|_| ctx.has_team())?;
+    let job = active().filter(|_| ctx.is_on_every_pe())?;
     // SAFETY: the address was located for a `W`.
     let place = unsafe { Place::new(job, job.locate_quickly(Span::of(dest, 1), index(pe))?) };
     place.is_lock_free().then_some(place)
 }
 
 fn slowly<W: Word>(dest: *mut W, pe: c_int, ctx: Handle, call: &Call) -> Place<'static, W> {
-    let job = call.job_of(ctx);
+    let (job, pe) = call.target(ctx, pe);
     // SAFETY: as above.
-    unsafe { Place::new(job, call.must(job.locate(Span::of(dest, 1), index(pe)))) }
+    unsafe { Place::new(job, call.must(job.locate(Span::of(dest, 1), pe))) }
 }
 
 macro_rules! entry_points {

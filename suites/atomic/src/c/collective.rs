@@ -1,14 +1,14 @@
-//! Ordering, barriers, locks, broadcasts and reductions.
+//! Barriers, broadcasts, collects, all-to-alls and reductions, on teams and on active sets.
 
-use std::ffi::{c_int, c_long};
-use std::sync::atomic::{AtomicU32, Ordering, fence};
+use std::ffi::c_int;
+use std::sync::atomic::AtomicU32;
 
 use everyarch_reduce::{Datatype, Op};
 
 use super::{Call, Handle, Kind, index};
-use crate::collective::{Combine, integer, kernel};
-use crate::job::Span;
-use crate::sync::{Group, TicketLock};
+use crate::Error;
+use crate::collective::{Combine, Strided, integer, kernel};
+use crate::group::Group;
 
 /// By the `variant` of a reduction.
 const OPS: [Op; 7] = [Op::Band, Op::Bor, Op::Bxor, Op::Max, Op::Min, Op::Sum, Op::Prod];
@@ -24,28 +24,23 @@ struct Party {
 }
 
 impl Party {
-    fn group(&self, call: &Call) -> Group<'static> {
-        if self.is_active_set != 0 {
-            return call.must(Group::active_set(call.job(), self.set, self.sync));
-        }
-        Group::team(call.job(), self.team.as_team().unwrap_or_else(|| call.fault(&"the team is not valid")))
+    /// Gives what a collective call returns when it succeeds. One that fails is a fault.
+    fn run(&self, call: &Call, collective: &dyn Fn(&Group) -> Result<(), Error>) -> c_int {
+        let job = call.job();
+        let result = if self.is_active_set != 0 {
+            Group::active_set(job, self.set, self.sync).and_then(|group| collective(&group))
+        } else {
+            let result = self.team.with_roster(job, |roster| collective(&Group::team(job, roster)));
+            result.unwrap_or_else(|| call.fault(&"the team is not valid"))
+        };
+        call.must(result);
+        0
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn everyarch_shmem_fence() {
-    fence(Ordering::AcqRel);
-}
-
-#[unsafe(no_mangle)]
-pub(super) extern "C" fn everyarch_shmem_quiet() {
-    fence(Ordering::SeqCst);
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn everyarch_shmem_barrier(party: &Party, call: &Call) -> c_int {
-    call.must(party.group(call).barrier());
-    0
+    party.run(call, &|group| group.barrier())
 }
 
 #[unsafe(no_mangle)]
@@ -59,8 +54,42 @@ unsafe extern "C" fn everyarch_shmem_broadcast(
 ) -> c_int {
     let (dest, source) = (call.span(dest, len), call.span(source, len));
     // SAFETY: the spans are of one size, and the program leaves them alone during a collective call.
-    call.must(unsafe { party.group(call).broadcast(dest, source, index(root), party.is_active_set == 0) });
-    0
+    party.run(call, &|group| unsafe { group.broadcast(dest, source, index(root), party.is_active_set == 0) })
+}
+
+/// The `variant` of `fcollect`.
+const FIXED: u8 = 1;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn everyarch_shmem_collect(
+    dest: *mut u8,
+    source: *const u8,
+    len: usize,
+    party: &Party,
+    call: &Call,
+) -> c_int {
+    let (dest, source) = (dest.expose_provenance(), call.span(source, len));
+    // SAFETY: the program passes room for every source, and leaves both alone during a collective call.
+    party.run(call, &|group| unsafe { group.collect(dest, source, call.variant == FIXED) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn everyarch_shmem_alltoall(
+    dest: *mut u8,
+    source: *const u8,
+    dest_stride: isize,
+    source_stride: isize,
+    len: usize,
+    party: &Party,
+    call: &Call,
+) -> c_int {
+    if dest_stride < 1 || source_stride < 1 {
+        call.fault(&format_args!("the strides must be at least 1, not {dest_stride} and {source_stride}"));
+    }
+    let dest = Strided { first: call.span(dest, 1), stride: dest_stride as usize };
+    let source = Strided { first: call.span(source, 1), stride: source_stride as usize };
+    // SAFETY: the elements are of one type, and the program leaves them alone during a collective call.
+    party.run(call, &|group| unsafe { group.all_to_all(dest, source, len) })
 }
 
 /// Folds `len` long doubles, a type that Rust lacks, into `total`.
@@ -75,14 +104,16 @@ unsafe extern "C" fn everyarch_shmem_reduce(
     party: &Party,
     call: &Call,
 ) -> c_int {
-    let (group, size) = (party.group(call), usize::from(call.size));
+    let size = usize::from(call.size);
+    let method = u32::from_be_bytes([0, call.variant, call.kind as u8, call.size]).into();
     if party.is_active_set != 0 && len > c_int::MAX as usize {
         call.fault(&"nreduce is negative");
     }
     let reduce = |combine: Combine| {
         // SAFETY: the spans hold `len` elements, and the program leaves them alone during a collective call.
-        call.must(unsafe { group.reduce(call.span(dest, len), call.span(source, len), size, combine) });
-        0
+        party.run(call, &|group| unsafe {
+            group.reduce(call.span(dest, len), call.span(source, len), size, (method, combine))
+        })
     };
     let datatype = match (call.kind, size) {
         (Kind::Unsigned | Kind::Signed, _) => integer(size, call.kind == Kind::Signed),
@@ -98,19 +129,4 @@ unsafe extern "C" fn everyarch_shmem_reduce(
         }
     };
     reduce(&call.must(kernel(OPS[usize::from(call.variant)], datatype)))
-}
-
-/// The `variant`s of `everyarch_shmem_lock`. Any other clears the lock.
-const SET: u8 = 1;
-const TEST: u8 = 2;
-
-#[unsafe(no_mangle)]
-extern "C" fn everyarch_shmem_lock(lock: *const c_long, call: &Call) -> c_int {
-    let lock = call.must(TicketLock::at(call.job(), Span::of(lock, 1)));
-    match call.variant {
-        SET => lock.acquire(),
-        TEST => return c_int::from(!lock.try_acquire()),
-        _ => call.must(lock.release()),
-    }
-    0
 }

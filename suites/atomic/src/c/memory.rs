@@ -1,9 +1,8 @@
-//! The symmetric heap, and the queries about symmetric addresses.
+//! The symmetric heap.
 
-use std::ffi::c_int;
 use std::ptr::null_mut;
 
-use super::{Call, index};
+use super::Call;
 
 /// The `variant` of `shmem_calloc`.
 const ZEROED: u8 = 1;
@@ -27,9 +26,4 @@ unsafe extern "C" fn everyarch_shmem_reallocate(block: *mut u8, bytes: usize, ca
     let job = call.job();
     // SAFETY: the program gives the block up.
     call.must(unsafe { if bytes == 0 { job.free(block).map(|()| null_mut()) } else { job.reallocate(block, bytes) } })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn everyarch_shmem_ptr(dest: *const u8, pe: c_int, call: &Call) -> *const u8 {
-    call.job().locate_source(call.span(dest, 1), index(pe)).unwrap_or(std::ptr::null())
 }

@@ -6,8 +6,11 @@
 mod atomics;
 mod collective;
 mod memory;
+mod ordering;
 mod rma;
 mod setup;
+mod signal;
+mod team;
 mod wait;
 
 use std::ffi::{CStr, c_int};
@@ -17,8 +20,8 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Acquire;
 
+use self::team::Handle;
 use crate::job::{Job, Span};
-use crate::sync::Team;
 use crate::{Error, sys};
 
 /// The job, from `shmem_init` to `shmem_finalize`.
@@ -46,34 +49,6 @@ enum Kind {
     LongDouble,
 }
 
-/// A `shmem_team_t` or a `shmem_ctx_t`: 0 is invalid, and the low two bits name a team.
-///
-/// Every operation completes before it returns, so a context has no state. Its other bits only tell it from the rest.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Handle(*const u8);
-
-impl Handle {
-    const TEAM_BITS: usize = 3;
-
-    fn new(bits: usize) -> Self {
-        Self(std::ptr::without_provenance(bits))
-    }
-
-    #[inline]
-    fn has_team(self) -> bool {
-        self.0.addr() & Self::TEAM_BITS != 0
-    }
-
-    fn as_team(self) -> Option<Team> {
-        match self.0.addr() {
-            1 => Some(Team::World),
-            2 => Some(Team::Shared),
-            _ => None,
-        }
-    }
-}
-
 #[inline]
 fn active() -> Option<&'static Job> {
     // SAFETY: the pointer is null, or to a job that is never freed.
@@ -92,10 +67,10 @@ impl Call {
         active().unwrap_or_else(|| self.fault(&"it was called before shmem_init or after shmem_finalize"))
     }
 
+    /// The job, and its number for what `ctx` calls `pe`.
     #[inline]
-    fn job_of(&self, ctx: Handle) -> &'static Job {
-        let job = self.job();
-        if ctx.has_team() { job } else { self.fault(&"the context is not valid") }
+    fn target(&self, ctx: Handle, pe: c_int) -> (&'static Job, usize) {
+        (self.job(), if ctx.is_on_every_pe() { index(pe) } else { ctx.translate(pe, self) })
     }
 
     /// `len` elements of the call's type.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::{Call, Handle, index};
+use super::{Call, Handle};
 use crate::isa::Word;
 use crate::job::{Job, Span};
 use crate::place::Place;
@@ -65,18 +65,18 @@ pub(super) unsafe fn read(job: &Job, local: *mut u8, remote: *const u8, bytes: u
 
 /// Checks what every transfer has. One of no elements needs no addresses, and gives `None`.
 #[inline]
-fn begin(local: *const u8, len: usize, pe: c_int, ctx: Handle, call: &Call) -> Option<&'static Job> {
-    let job = call.job_of(ctx);
+fn begin(local: *const u8, len: usize, pe: c_int, ctx: Handle, call: &Call) -> Option<(&'static Job, usize)> {
+    let (job, pe) = call.target(ctx, pe);
     if len == 0 {
-        call.must(job.check_pe(index(pe)));
+        call.must(job.check_pe(pe));
         return None;
     }
     call.refuse_null(local, "the local buffer");
-    Some(job)
+    Some((job, pe))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn everyarch_shmem_put(
+pub(super) unsafe extern "C" fn everyarch_shmem_put(
     dest: *mut u8,
     source: *const u8,
     len: usize,
@@ -84,10 +84,10 @@ unsafe extern "C" fn everyarch_shmem_put(
     ctx: Handle,
     call: &Call,
 ) {
-    let Some(job) = begin(source, len, pe, ctx, call) else { return };
+    let Some((job, pe)) = begin(source, len, pe, ctx, call) else { return };
     let span = call.span(dest, len);
     // SAFETY: `dest` is located, and the program passes a source of the same size.
-    unsafe { write(job, call.must(job.locate(span, index(pe))), source, span.bytes) }
+    unsafe { write(job, call.must(job.locate(span, pe)), source, span.bytes) }
 }
 
 #[unsafe(no_mangle)]
@@ -99,10 +99,10 @@ unsafe extern "C" fn everyarch_shmem_get(
     ctx: Handle,
     call: &Call,
 ) {
-    let Some(job) = begin(dest, len, pe, ctx, call) else { return };
+    let Some((job, pe)) = begin(dest, len, pe, ctx, call) else { return };
     let span = call.span(source, len);
     // SAFETY: `source` is located, and the program passes a destination of the same size.
-    unsafe { read(job, dest, call.must(job.locate_source(span, index(pe))), span.bytes) }
+    unsafe { read(job, dest, call.must(job.locate_source(span, pe)), span.bytes) }
 }
 
 /// The `variant` of `everyarch_shmem_strided` that puts. The other gets.
@@ -119,15 +119,15 @@ unsafe extern "C" fn everyarch_shmem_strided(
     ctx: Handle,
     call: &Call,
 ) {
-    let Some(job) = begin(local, len, pe, ctx, call) else { return };
+    let Some((job, pe)) = begin(local, len, pe, ctx, call) else { return };
     let size = usize::from(call.size);
     // From the lowest element to the highest, which is the first if the stride is negative.
     let reach = remote_stride.unsigned_abs().saturating_mul(len - 1).saturating_mul(size);
     let below = if remote_stride < 0 { reach } else { 0 };
     let span = Span { bytes: reach.saturating_add(size), ..call.span(remote.wrapping_sub(below), 1) };
     let lowest = match call.variant {
-        PUTS => job.locate(span, index(pe)),
-        _ => job.locate_source(span, index(pe)).map(<*const u8>::cast_mut),
+        PUTS => job.locate(span, pe),
+        _ => job.locate_source(span, pe).map(<*const u8>::cast_mut),
     };
     let (mut remote, mut local) = (call.must(lowest).wrapping_add(below), local);
     for _ in 0..len {

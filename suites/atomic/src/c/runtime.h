@@ -17,11 +17,18 @@ struct party {
     long *sync;
 };
 
+struct axis {
+    const shmem_team_config_t *config;
+    long mask;
+    shmem_team_t *team;
+};
+
 enum { UNSIGNED, SIGNED, FLOAT, COMPLEX, LONG_DOUBLE };
 enum { RETURNS_FAILURE = 1, FINALIZES_AT_EXIT };
 enum { ZEROED = 1 };
 enum { PUTS = 1 };
 enum { WAITS = 1, VECTOR = 2, ANY = 4, SOME = 8 };
+enum { FIXED = 1 };
 enum { AND, OR, XOR, MAX, MIN, SUM, PROD };
 enum { SET = 1, TEST };
 
@@ -66,20 +73,29 @@ _Noreturn void everyarch_shmem_global_exit(int);
 int everyarch_shmem_my_pe(shmem_team_t, Call);
 int everyarch_shmem_n_pes(shmem_team_t, Call);
 int everyarch_shmem_translate_pe(shmem_team_t, int, shmem_team_t, Call);
+int everyarch_shmem_split_strided(shmem_team_t, int, int, int, const shmem_team_config_t *, long, shmem_team_t *, Call);
+int everyarch_shmem_split_2d(shmem_team_t, int, const struct axis[2], Call);
+int everyarch_shmem_get_config(shmem_team_t, long, shmem_team_config_t *, Call);
+void everyarch_shmem_team_destroy(shmem_team_t, Call);
 int everyarch_shmem_ctx_create(shmem_team_t, long, shmem_ctx_t *, Call);
 void everyarch_shmem_ctx_destroy(shmem_ctx_t, Call);
 int everyarch_shmem_ctx_get_team(shmem_ctx_t, shmem_team_t *, Call);
 void *everyarch_shmem_allocate(size_t, size_t, size_t, Call);
 void *everyarch_shmem_reallocate(void *, size_t, Call);
-void *everyarch_shmem_ptr(const void *, int, Call);
+void *everyarch_shmem_ptr(shmem_team_t, const void *, int, Call);
 void everyarch_shmem_put(void *, const void *, size_t, int, shmem_ctx_t, Call);
 void everyarch_shmem_get(void *, const void *, size_t, int, shmem_ctx_t, Call);
 void everyarch_shmem_strided(const void *, const void *, ptrdiff_t, ptrdiff_t, size_t, int, shmem_ctx_t, Call);
+void everyarch_shmem_put_signal(void *, const void *, size_t, uint64_t *, uint64_t, int, int, shmem_ctx_t, Call);
+uint64_t everyarch_shmem_signal_fetch(const uint64_t *, Call);
+uint64_t everyarch_shmem_signal_wait(const uint64_t *, int, uint64_t, Call);
 size_t everyarch_shmem_watch(const void *, size_t, size_t *, const int *, int, const void *, Call);
 void everyarch_shmem_fence(void);
 void everyarch_shmem_quiet(void);
 int everyarch_shmem_barrier(Party, Call);
 int everyarch_shmem_broadcast(void *, const void *, size_t, int, Party, Call);
+int everyarch_shmem_collect(void *, const void *, size_t, Party, Call);
+int everyarch_shmem_alltoall(void *, const void *, ptrdiff_t, ptrdiff_t, size_t, Party, Call);
 int everyarch_shmem_reduce(void *, const void *, size_t, void (*)(int, const void *, void *, size_t), Party, Call);
 int everyarch_shmem_lock(long *, Call);
 

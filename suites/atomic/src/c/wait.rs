@@ -16,6 +16,10 @@ const SOME: u8 = 8;
 const COMPARISONS: [fn(Ordering) -> bool; 6] =
     [Ordering::is_eq, Ordering::is_ne, Ordering::is_gt, Ordering::is_le, Ordering::is_lt, Ordering::is_ge];
 
+pub(super) fn comparison(cmp: c_int, call: &Call) -> fn(Ordering) -> bool {
+    *COMPARISONS.get(cmp as usize).unwrap_or_else(|| call.fault(&format_args!("{cmp} is not a SHMEM_CMP_ constant")))
+}
+
 /// Turns the call's integer type, at the start of `bytes`, into a number of the same order.
 fn order(bytes: [u8; 8], call: &Call) -> u64 {
     let word = u64::from_ne_bytes(bytes);
@@ -34,8 +38,7 @@ unsafe extern "C" fn everyarch_shmem_watch(
     call: &Call,
 ) -> usize {
     let job = call.job();
-    let comparison = COMPARISONS.get(cmp as usize);
-    let comparison = comparison.unwrap_or_else(|| call.fault(&format_args!("{cmp} is not a SHMEM_CMP_ constant")));
+    let comparison = comparison(cmp, call);
     let has = |bit| call.variant & bit != 0;
     if len > 0 {
         call.must(job.locate(call.span(variables, len), job.rank));

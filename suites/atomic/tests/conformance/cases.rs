@@ -3,7 +3,9 @@
 use crate::jobs::Needs::{Any, Bundled, Dynamic, Function, Recent};
 use crate::jobs::{self, Case, Job};
 use crate::library::{self, Shmem};
-use crate::{atomics, collectives, contention, faulty, memory, programs, setup, transfers, waits};
+use crate::{
+    atomics, collectives, contention, exchanges, faulty, memory, programs, setup, signals, teams, transfers, waits,
+};
 
 macro_rules! cases {
     ($($name:ident: $job:ident, $needs:expr, $run:path;)*) => {
@@ -67,10 +69,32 @@ cases! {
     team_broadcasts_reach_the_root_too: Locked, Recent, collectives::team_broadcasts;
     team_reductions_match_a_model: Locked, Recent, collectives::team_reductions;
 
+    splits_match_a_model_between_2_pes: Two, Bundled, teams::splits;
+    splits_match_a_model_between_3_pes: Locked, Bundled, teams::splits;
+    splits_match_a_model_between_8_pes: Eight, Bundled, teams::splits;
+    split_teams_sync_broadcast_and_reduce_between_2_pes: Two, Recent, collectives::on_split_teams;
+    split_teams_sync_broadcast_and_reduce_between_3_pes: Locked, Recent, collectives::on_split_teams;
+    split_teams_sync_broadcast_and_reduce_between_8_pes: Eight, Recent, collectives::on_split_teams;
+    team_exchanges_match_a_model_between_2_pes: Two, Recent, exchanges::on_teams;
+    team_exchanges_match_a_model_between_3_pes: Locked, Recent, exchanges::on_teams;
+    team_exchanges_match_a_model_between_8_pes: Eight, Recent, exchanges::on_teams;
+    active_set_exchanges_match_a_model_between_2_pes: Two, Any, exchanges::on_sets;
+    active_set_exchanges_match_a_model_between_3_pes: Locked, Any, exchanges::on_sets;
+    active_set_exchanges_match_a_model_between_8_pes: Eight, Any, exchanges::on_sets;
+    signals_follow_their_data_between_2_pes: Two, Recent, signals::all;
+    signals_follow_their_data_between_3_pes: Locked, Recent, signals::all;
+    signals_follow_their_data_between_8_pes: Eight, Recent, signals::all;
+    threads_split_different_teams_at_once: Two, Bundled, teams::in_threads;
+
     catches_an_update_that_is_not_atomic: Two, Any, faulty::not_atomic;
     catches_64_bits_cut_to_32: Two, Any, faulty::cut_to_32_bits;
     catches_a_signed_comparison_of_unsigned_values: Two, Any, faulty::signed_comparison;
     catches_a_fetch_of_the_new_value: Two, Any, faulty::fetches_new_value;
+    catches_a_fetch_xor_made_of_a_load_and_a_store: Two, Any, faulty::load_and_store;
+    catches_faulty_team_functions: Two, Bundled, faulty::team_functions;
+    catches_faulty_team_exchanges: Two, Recent, faulty::team_exchanges;
+    catches_faulty_active_set_exchanges: Two, Any, faulty::set_exchanges;
+    catches_faulty_signal_functions: Two, Recent, faulty::signal_functions;
 }
 
 pub(crate) fn named(name: &str) -> &'static Case {
@@ -92,7 +116,7 @@ pub(crate) fn program(names: &str) {
             }
             _ => {
                 (case.run)(&shmem);
-                format!("passed\t{name}")
+                shmem.take_skip().map_or(format!("passed\t{name}"), |reason| format!("skipped\t{name}\t{reason}"))
             }
         };
         shmem.barrier();

@@ -1,9 +1,10 @@
-//! Barriers, broadcasts and reductions, on the world team and on active sets.
+//! Barriers, broadcasts and reductions, on teams and on active sets.
 
 use std::ffi::{c_int, c_long};
 use std::ptr::null;
 
 use crate::library::{Block, Problems, SYNC_VALUE, Shmem, WORLD, noise};
+use crate::teams::Team;
 use crate::transfers::RMA;
 use crate::types::{self, AMO, COMPLEX, Kind, NARROW, REAL, Type};
 
@@ -14,10 +15,10 @@ unsafe extern "C" {
 
 /// `PE_start`, `logPE_stride` and `PE_size`.
 #[derive(Clone, Copy, Debug)]
-struct Set(c_int, c_int, c_int);
+pub(crate) struct Set(pub(crate) c_int, pub(crate) c_int, pub(crate) c_int);
 
 impl Set {
-    fn members(self) -> Vec<c_int> {
+    pub(crate) fn members(self) -> Vec<c_int> {
         (0..self.2).map(|index| self.0 + (index << self.1)).collect()
     }
 
@@ -45,7 +46,7 @@ pub(crate) fn barriers(shmem: &Shmem) {
     }
 }
 
-fn is_restored(sync: &Block) -> bool {
+pub(crate) fn is_restored(sync: &Block) -> bool {
     sync.read() == SYNC_VALUE.to_ne_bytes().repeat(sync.len / size_of::<c_long>())
 }
 
@@ -251,6 +252,26 @@ pub(crate) fn team_reductions(shmem: &Shmem) {
         bench.check(trial, &everyone, &|dest, source| {
             ensure!(shmem, call!(shmem.get(&trial.name), WORLD, dest, source, trial.len => c_int) == 0);
         });
+    }
+    shmem.expect_none(&bench.problems);
+}
+
+/// The root of a broadcast is a number in the team, and a reduction leaves the other PEs out.
+pub(crate) fn on_split_teams(shmem: &Shmem) {
+    let (mut bench, source) = (Bench::new(shmem), shmem.symmetric(&noise(shmem.me, 24)));
+    for Team { handle, members, .. } in &Team::assorted(shmem)[1..] {
+        check_barrier(shmem, members, "team_sync", &|| call!(shmem.get("team_sync"), *handle));
+        for root in [0, members.len() - 1] {
+            let dest = shmem.symmetric(&[0; 24]);
+            call!(shmem.get("int64_broadcast"), *handle, dest.start, source.start, 3usize, root as c_int);
+            ensure!(shmem, dest.read() == noise(members[root], 24), "member {root} of {members:?} did not broadcast");
+        }
+        for trial in trials("reduce", [&["uchar"], &["long"], &["int"]]) {
+            shmem.barrier();
+            bench.check(&trial, members, &|dest, source| {
+                call!(shmem.get(&trial.name), *handle, dest, source, trial.len)
+            });
+        }
     }
     shmem.expect_none(&bench.problems);
 }

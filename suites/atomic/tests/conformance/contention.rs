@@ -1,17 +1,12 @@
 //! Every PE works on the same variables at once, in such a way that a single lost update shows in the result.
 
 use std::ffi::{c_int, c_long};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::atomics::{self, Atomic, Family};
 use crate::library::{Block, Problems, Shmem, function};
+use crate::overlap::{self, LEAST_PASSES, Race};
 use crate::types::{self, AMO, Type};
-
-/// How often all the PEs together go through every function, in one round.
-const PASSES: u64 = 240;
-/// Rounds go on until PEs have been seen to cut in on one another this often, which one core may never allow.
-const ENOUGH_OVERLAP: c_int = 4000;
-const LONGEST: Duration = Duration::from_millis(100);
 
 /// The variables of one type, on one PE, and what this PE has done to them.
 struct Arena<'a> {
@@ -69,7 +64,7 @@ const STEP: u64 = 1 + 1 + 1 + 16 + 256;
 impl Arena<'_> {
     /// A carry out of the low 32 bits is on the way.
     fn first_count(&self) -> u64 {
-        u64::from(u32::MAX) - STEP * PASSES / 2
+        u64::from(u32::MAX) - STEP * LEAST_PASSES / 2
     }
 
     fn call(&self, function: usize, pass: u64, variable: usize, operands: [u64; 2]) -> u64 {
@@ -81,11 +76,13 @@ impl Arena<'_> {
         problems.add(&self.functions[function][0].name, what);
     }
 
-    /// Returns whether another PE was seen to cut in.
+    /// Returns whether another PE has made a pass since this one's last.
     fn pass(&mut self, me: c_int, pass: u64, problems: &mut Problems) -> bool {
         let (mask, half) = (self.of.mask(), 4 * self.of.size);
-        let token = (me as u64 + 1) << 9 | pass;
-        self.balance = self.balance.wrapping_add(self.call(SWAP, pass, SWAPPED, [token, 0])).wrapping_sub(token);
+        let token = (me as u64 + 1) << 9 | (pass % (1 << 9));
+        let last_token = self.call(SWAP, pass, SWAPPED, [token, 0]);
+        let is_cut_in = last_token >> 9 != token >> 9;
+        self.balance = self.balance.wrapping_add(last_token).wrapping_sub(token);
 
         self.call(SET, pass, WHOLE, [token << half | token, 0]);
         let whole = self.call(FETCH, pass, WHOLE, [0, 0]);
@@ -112,15 +109,15 @@ impl Arena<'_> {
         }
 
         if self.functions[ADD].is_empty() {
-            return false;
+            return is_cut_in;
         }
         self.call(INC, pass, COUNTER, [0, 0]);
         self.call(ADD, pass, COUNTER, [256, 0]);
-        let before = self.call(FETCH_INC, pass, COUNTER, [0, 0]);
+        self.call(FETCH_INC, pass, COUNTER, [0, 0]);
         let mut guess = self.call(FETCH_ADD, pass, COUNTER, [16, 0]).wrapping_add(16) & mask;
         loop {
             match self.call(COMPARE_SWAP, pass, COUNTER, [guess, guess.wrapping_add(1) & mask]) {
-                found if found == guess => return guess != before.wrapping_add(17) & mask,
+                found if found == guess => return is_cut_in,
                 found => guess = found,
             }
         }
@@ -147,14 +144,15 @@ impl Arena<'_> {
     }
 }
 
-pub(crate) fn check(shmem: &Shmem, wanted: &dyn Fn(Type) -> bool) -> Problems {
+/// Works on each type that is `wanted` until the PEs have overlapped that often.
+pub(crate) fn check(shmem: &Shmem, overlaps: c_int, wanted: &dyn Fn(Type) -> bool) -> Problems {
     let mut atomics = atomics::functions(shmem, Family::Blocking, wanted);
     if shmem.version >= (1, 5) {
         atomics.extend(atomics::functions(shmem, Family::Nonblocking, wanted));
     }
     let types: Vec<_> = types::named(&[AMO, "float double"]).into_iter().filter(|&of| wanted(of)).collect();
-    let (block, balances) =
-        (shmem.symmetric(&vec![0; types.len() * ARENA]), shmem.symmetric(&vec![0; types.len() * 8]));
+    let (block, tallies) =
+        (shmem.symmetric(&vec![0; types.len() * ARENA]), shmem.symmetric(&vec![0; types.len() * 16]));
     let mut arenas = Vec::new();
     for (index, &of) in types.iter().enumerate() {
         let forms = |name| atomics.iter().filter(|it| it.of.name == of.name && it.operation.name == name).collect();
@@ -166,41 +164,22 @@ pub(crate) fn check(shmem: &Shmem, wanted: &dyn Fn(Type) -> bool) -> Problems {
         arenas.push(arena);
     }
 
-    let mut problems = Problems::default();
-    let passes = in_rounds(shmem, &mut |pass| {
-        arenas.iter_mut().map(|arena| c_int::from(arena.pass(shmem.me, pass, &mut problems))).sum()
-    });
-    for (index, arena) in arenas.iter().enumerate() {
-        balances.write(index * 8, &arena.balance.to_ne_bytes());
+    let (mut problems, race) = (Problems::default(), Race::new(shmem, arenas.len(), overlaps));
+    for (index, arena) in arenas.iter_mut().enumerate() {
+        let passes = race.run(index, &mut |pass| arena.pass(shmem.me, pass, &mut problems));
+        tallies.write(index * 16, &[passes, arena.balance].map(u64::to_ne_bytes).concat());
     }
-    shmem.barrier();
+    race.finish();
     let get = shmem.get("uint64_g");
+    let total = |at| (0..shmem.pes).map(|pe| call!(get, tallies.at(at), pe => u64)).fold(0, u64::wrapping_add);
     for (index, arena) in arenas.iter().enumerate() {
-        let balance = (0..shmem.pes).map(|pe| call!(get, balances.at(index * 8), pe => u64)).fold(0, u64::wrapping_add);
-        arena.audit(passes, balance, &mut problems);
+        arena.audit(total(index * 16), total(index * 16 + 8), &mut problems);
     }
     problems
 }
 
-/// Runs `pass`, which counts the overlaps that it sees, equally often on every PE. Returns how often in all.
-fn in_rounds(shmem: &Shmem, pass: &mut dyn FnMut(u64) -> c_int) -> u64 {
-    let (score, started, each) = (shmem.symmetric(&[0; 4]), Instant::now(), PASSES / shmem.pes as u64);
-    let mut passes = 0;
-    while {
-        shmem.barrier();
-        let total = shmem.add(score.start, 0, 0);
-        shmem.barrier();
-        total < ENOUGH_OVERLAP
-    } {
-        let overlaps: c_int = (0..each).map(&mut *pass).sum();
-        shmem.add(score.start, if started.elapsed() < LONGEST { overlaps } else { ENOUGH_OVERLAP }, 0);
-        passes += each * shmem.pes as u64;
-    }
-    passes
-}
-
 pub(crate) fn between_pes(shmem: &Shmem) {
-    shmem.expect_none(&check(shmem, &|_| true));
+    shmem.expect_none(&check(shmem, overlap::ENOUGH, &|_| true));
 }
 
 /// Each thread has a private context.

@@ -37,7 +37,12 @@ pub(crate) fn program(how: &str) {
         (1, "faulted") => call!(function("shmem_int_atomic_inc"), &raw mut level, 0),
         (1, "globally") => call!(function("shmem_global_exit"), 7),
         (1, "early") => return,
-        (0, "early" | "killed") => call!(barrier),
+        (1, "in-another-call") => call!(function("shmem_finalize")),
+        (_, "with-other-arguments") => {
+            let [sync, dest] = [(); 2].map(|()| call!(function("shmem_calloc"), 1usize, 64usize => *mut u8));
+            call!(function("shmem_fcollect32"), dest, dest.wrapping_add(32), 1 + me as usize, 0, 0, 2, sync);
+        }
+        (0, "early" | "killed" | "in-another-call") => call!(barrier),
         _ => std::thread::sleep(Duration::MAX),
     }
     panic!("PE {me} went on");
@@ -73,6 +78,15 @@ fn a_barrier_fails_when_a_pe_has_exited() {
     let Some((ending, output)) = end("early") else { return };
     assert_eq!(ending, Ending::Exited(1));
     assert!(output.starts_with("shmem_barrier_all on PE 0: PE 1 has ended"), "{output}");
+}
+
+#[test]
+fn collective_calls_that_do_not_match_stop_the_job() {
+    for (how, what) in [("in-another-call", "the function"), ("with-other-arguments", "the number of bytes")] {
+        let Some((ending, output)) = end(how) else { return };
+        assert_eq!(ending, Ending::Exited(1), "{output}");
+        assert!(output.contains(&format!(": the collective calls of PEs 0 and 1 differ in {what}\n")), "{output}");
+    }
 }
 
 #[test]

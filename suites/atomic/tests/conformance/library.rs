@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int, c_long};
 use std::ptr::null_mut;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use everyarch_support::OnceFlag;
 
@@ -76,8 +76,10 @@ pub(crate) fn function(name: &str) -> Function {
     find(name).unwrap_or_else(|| panic!("the library has no {name}"))
 }
 
-/// `SHMEM_TEAM_WORLD` of the bundled library. Open MPI has no teams.
+/// `SHMEM_TEAM_WORLD` and its kin in the bundled library. Open MPI has no teams.
 pub(crate) const WORLD: Handle = 1;
+pub(crate) const SHARED: Handle = 2;
+pub(crate) const INVALID: Handle = 0;
 /// `SHMEM_CMP_EQ` and the rest, the same in both libraries.
 pub(crate) const EQ: c_int = 0;
 pub(crate) const NE: c_int = 1;
@@ -87,6 +89,9 @@ pub(crate) const LT: c_int = 4;
 pub(crate) const GE: c_int = 5;
 pub(crate) const THREAD_MULTIPLE: c_int = 3;
 pub(crate) const SYNC_VALUE: c_long = if openmpi::CHOSEN { -1 } else { 0 };
+
+/// Why the running case, though it found nothing wrong, proves too little to pass.
+static SKIPPED: Mutex<Option<&str>> = Mutex::new(None);
 
 /// An initialised library.
 #[derive(Clone, Copy)]
@@ -175,6 +180,16 @@ impl Shmem {
         call!(self.get("int_wait_until"), variable, GE, value);
     }
 
+    /// Has the case reported as skipped, unless it fails. PE 0's word counts.
+    pub(crate) fn skip(&self, reason: &'static str) {
+        *SKIPPED.lock().unwrap() = Some(reason);
+    }
+
+    /// The reason that has been given to [`Self::skip`] since this was last asked.
+    pub(crate) fn take_skip(&self) -> Option<&'static str> {
+        SKIPPED.lock().unwrap().take()
+    }
+
     /// Fails the case if a check found anything.
     pub(crate) fn expect_none(&self, problems: &Problems) {
         let lines: Vec<_> = problems.0.iter().take(12).map(|(name, what)| format!("shmem_{name}: {what}")).collect();
@@ -192,6 +207,10 @@ impl Problems {
         if !self.blames(name) {
             self.0.push((name.into(), what.to_string()));
         }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(crate) fn blames(&self, name: &str) -> bool {

@@ -8,7 +8,7 @@ use std::thread;
 
 use everyarch_atomic::{Ending, launch};
 
-use crate::{cases, endings, faults, openmpi, rust_api};
+use crate::{cases, endings, faults, openmpi, rust_api, rust_teams};
 
 /// Holds a program's name, a space, and its argument.
 const VARIABLE: &str = "EVERYARCH_ATOMIC_PROGRAM";
@@ -31,6 +31,8 @@ extern "C" fn enter() {
         ("ending", how) => endings::program(how),
         ("faults", _) => faults::program(),
         ("rust", _) => rust_api::program(),
+        ("rust-teams", "deserted") => rust_teams::deserted_program(),
+        ("rust-teams", _) => rust_teams::program(),
         (other, _) => panic!("no program is named {other}"),
     }
     std::process::exit(0)

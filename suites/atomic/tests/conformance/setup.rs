@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_int, c_long, c_short, c_uint};
 
-use crate::library::{Handle, Shmem, THREAD_MULTIPLE, WORLD, function};
+use crate::library::{Handle, INVALID, SHARED, Shmem, THREAD_MULTIPLE, WORLD, function};
 use crate::openmpi;
 
 unsafe extern "C" {
@@ -46,8 +46,6 @@ pub(crate) fn contexts(shmem: &Shmem) {
 }
 
 pub(crate) fn teams(shmem: &Shmem) {
-    const INVALID: Handle = 0;
-    const SHARED: Handle = 2;
     const DEFAULT_CONTEXT: Handle = 1;
     let no_options = c_long::from(0u8);
     let team_of = |ctx: Handle| {
