@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use crate::{oshcc, oshrun};
+use crate::{oshcc, oshlib, oshrun};
 
 const NAME: &str = "cargo xtask";
 const MANIFEST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../Cargo.toml");
@@ -32,6 +32,8 @@ pub(crate) enum Command {
     Oshcc(oshcc::Args),
     /// Run an OpenSHMEM program
     Oshrun(oshrun::Args),
+    /// Install the OpenSHMEM libraries, static and shared, with their headers and launcher
+    Oshlib(oshlib::Args),
 }
 
 impl Args {

@@ -2,6 +2,7 @@
 
 mod args;
 mod oshcc;
+mod oshlib;
 mod oshrun;
 mod toolchain;
 
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
     match args.command {
         Some(Command::Oshcc(args)) => toolchain::exit_code(oshcc::run(args)),
         Some(Command::Oshrun(args)) => toolchain::exit_code(oshrun::run(args)),
+        Some(Command::Oshlib(args)) => toolchain::exit_code(oshlib::run(args)),
         None => everyarch::run(args.for_everyarch()),
     }
 }

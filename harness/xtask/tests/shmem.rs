@@ -1,5 +1,6 @@
-//! `oshcc` and `oshrun`, as a user runs them. The programs are built for the host's own CPU, which needs no download.
+//! `oshcc`, `oshrun` and `oshlib`, as a user runs them. They build for the host's own CPU, which needs no download.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -71,6 +72,49 @@ fn a_program_compiles_and_runs_on_several_pes() {
     for program in ["./fixed", "./cxx"] {
         assert_eq!(expect(&mut oshrun(&["-np", "3", program]), 0).0, "1006 1\n");
     }
+}
+
+/// Replaces one function from a shared library, and says when it is called.
+const PROFILER: &str = r#"
+#include <pshmem.h>
+#include <stdio.h>
+
+void shmem_finalize(void)
+{
+    if (pshmem_my_pe() == 0)
+        puts("profiled");
+    pshmem_finalize();
+}
+"#;
+
+#[test]
+fn a_program_runs_on_the_shared_library() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let run = |program: &str, args: &str| {
+        let mut command = Command::new(program);
+        command.current_dir(folder).args(args.split(' ')).env("LD_LIBRARY_PATH", folder.join("prefix/lib"));
+        expect(&mut command, 0).0
+    };
+    fs::write(folder.join("sum.c"), PROGRAM).unwrap();
+    fs::write(folder.join("profiler.c"), PROFILER).unwrap();
+    expect(&mut xtask(folder, "oshlib", &["prefix"]), 0);
+
+    run("cc", "-Iprefix/include sum.c -Lprefix/lib -lshmem -o sum");
+    run("cc", "-Iprefix/include -shared -fPIC profiler.c -Lprefix/lib -lshmem -o profiler.so");
+    let launcher = format!("{}/prefix/bin/shmemrun", folder.display());
+    assert_eq!(run(&launcher, "-np 3 ./sum"), "1006 1\n");
+    assert_eq!(run(&launcher, "-np 2 -x LD_PRELOAD=./profiler.so ./sum"), "1003 1\nprofiled\n");
+
+    let headers =
+        ["shmem.h", "pshmem.h"].map(|name| fs::read_to_string(folder.join("prefix/include").join(name)).unwrap());
+    let prototypes = headers.iter().flat_map(|header| header.lines());
+    let prototypes = prototypes.filter(|line| line.ends_with(");") && !line.starts_with(['#', ' ']));
+    let declared: BTreeSet<_> =
+        prototypes.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next()).collect();
+    let symbols = run("nm", "--dynamic --defined-only prefix/lib/libshmem.so");
+    let exported: BTreeSet<_> = symbols.lines().filter_map(|line| line.rsplit(' ').next()).collect();
+    assert_eq!(&declared ^ &exported, BTreeSet::new());
 }
 
 #[test]
