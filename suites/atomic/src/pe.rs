@@ -15,7 +15,8 @@ use crate::{Element, Error, Remote, Symmetric, Team, Watch, isa};
 /// This process as a processing element (PE) of a job.
 ///
 /// Every PE must make the same *collective* calls in the same order. They fail in every PE with [`Error::Mismatch`] if
-/// they do not, and with [`Error::PeEnded`] if a PE has exited instead. Dropping a `Pe` is collective too, and finalizes it.
+/// they do not, and with [`Error::PeEnded`] if a PE has exited instead. Dropping a `Pe` is collective too, and
+/// finalizes it.
 pub struct Pe {
     pub(crate) job: &'static Job,
 }

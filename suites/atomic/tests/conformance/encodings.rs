@@ -116,12 +116,13 @@ const POWER: Encodings = {
 const LOONGARCH: Encodings = {
     const DBAR: u32 = 0x3872_0000;
     const ORDER_ONLY: u32 = 0x10;
+    const REGISTERS: u32 = 0x7fff;
     const FULL: Instruction = ignoring("dbar 0 or 0x10", DBAR, ORDER_ONLY);
     Encodings {
         step: 4,
         full: &[FULL],
         acquire_release: &[FULL],
         acquire: &[exactly("dbar 0x14", DBAR | 0x14), FULL],
-        release: &[exactly("dbar 0x12", DBAR | 0x12), FULL],
+        release: &[exactly("dbar 0x12", DBAR | 0x12), ignoring("amswap_db.w", 0x3869_0000, REGISTERS), FULL],
     }
 };
