@@ -95,7 +95,9 @@ fn listen(method: Method) {
     // SAFETY: the handler only counts.
     let subscription =
         unsafe { events::subscribe(Kinds::MAPPED | Kinds::UNMAPPED, 0, |_| _ = HEARD.fetch_add(1, Relaxed)) };
-    std::mem::forget((Hooks::install(method).unwrap(), subscription));
+    // SAFETY: the benchmark has one thread and no signal handler, and is never unloaded.
+    let hooks = unsafe { Hooks::install(method) }.unwrap();
+    std::mem::forget((hooks, subscription));
 }
 
 /// UCX hooks the process for good as it loads, so it is opened here and not linked.

@@ -139,4 +139,13 @@ impl Error {
     pub(crate) fn os(action: &'static str, status: isize) -> Self {
         Self::Os { action, source: io::Error::from_raw_os_error(-status as i32) }
     }
+
+    /// Says on standard error that `what` could not be removed, for a drop, which has no caller to tell.
+    pub(crate) fn report_from_drop(&self, what: fmt::Arguments<'_>) {
+        let cause = std::error::Error::source(self).map(|source| format!(": {source}")).unwrap_or_default();
+        let line = format!("everyarch-hook: cannot remove {what}: {self}{cause}\n");
+        // Not `eprintln!`, which panics if it cannot write, and takes a lock that may have been held at a fork.
+        // SAFETY: the kernel only reads the line.
+        unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    }
 }

@@ -140,6 +140,8 @@ impl Edit {
 /// It covers objects loaded later, and `dlsym` returns the replacement too. It does not see the calls that the
 /// defining object makes to itself directly. No code is changed, and no thread is stopped.
 ///
+/// A drop that cannot undo the hook says so on standard error. [`remove`](Self::remove) returns the error instead.
+///
 /// ```
 /// use everyarch_hook::{GotHook, Original};
 ///
@@ -175,7 +177,8 @@ impl GotHook {
     /// # Safety
     ///
     /// `F` must be the function's pointer type, and every caller must be able to take `replacement` in its place.
-    /// The replacement must stay loaded while a copy of its address may exist.
+    /// The replacement must stay loaded while a copy of its address may exist. `original` must not be given to
+    /// another hook until this one has been removed.
     pub unsafe fn install<F: Copy>(name: &str, replacement: F, original: &Original<F>) -> Result<Self, Error> {
         Self::redirect(name, address_of(replacement), original.place())
     }
@@ -184,9 +187,14 @@ impl GotHook {
     ///
     /// # Errors
     ///
-    /// If a page can no longer be made writable. Calls through that page still reach the replacement.
+    /// If the memory map cannot be read, or a page can no longer be made writable. Calls may then reach the
+    /// replacement for the life of the process, and the function counts as hooked.
     pub fn remove(mut self) -> Result<(), Error> {
-        self.restore()
+        let result = self.restore();
+        if result.is_err() {
+            std::mem::forget(self);
+        }
+        result
     }
 
     fn redirect(name: &str, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
@@ -239,18 +247,20 @@ impl GotHook {
         Ok(hook)
     }
 
-    fn restore(&mut self) -> Result<(), Error> {
-        let undo = |edit: Edit| Edit { address: edit.address, old: edit.new, new: edit.old };
-        let undone: Vec<Edit> = self.redirection.drain(..).rev().map(undo).collect();
+    /// Undoes the hook. After an error it is still on record, and this may be called again.
+    pub(crate) fn restore(&mut self) -> Result<(), Error> {
+        let undo = |edit: &Edit| Edit { address: edit.address, old: edit.new, new: edit.old };
+        let undone: Vec<Edit> = self.redirection.iter().rev().map(undo).collect();
         if undone.is_empty() {
             return Ok(());
         }
         Edit::apply(&undone, self.definer.hidden_protection())?;
         let objects = Object::all();
         let edits = slots(&objects, &self.name, self.real, &|_, _, _, value| value == self.replacement);
-        let restored = Edit::apply(&edits, 0);
+        Edit::apply(&edits, 0)?;
+        self.redirection.clear();
         self.release();
-        restored
+        Ok(())
     }
 
     fn release(&self) {
@@ -262,7 +272,11 @@ impl GotHook {
 
 impl Drop for GotHook {
     fn drop(&mut self) {
-        let _ = self.restore();
+        if let Err(error) = self.restore() {
+            error.report_from_drop(format_args!("the GOT hook on `{}`", self.name.to_string_lossy()));
+            // The replacement can still be reached, so the function that it calls must stay loaded.
+            std::mem::forget(Object::containing(self.real));
+        }
     }
 }
 

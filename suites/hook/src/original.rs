@@ -9,11 +9,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// removed, so a thread that is still in the replacement is safe.
 ///
 /// Its layout is that of `F`, null until set, so a replacement written in C or assembly can read it.
+///
+/// It is invariant in `F`, so the type with which a hook is installed is the type that [`get`](Self::get) gives:
+///
+/// ```compile_fail
+/// use everyarch_hook::Original;
+///
+/// fn shorten<'a>(place: &'a Original<fn() -> &'static u8>) -> &'a Original<fn() -> &'a u8> {
+///     place
+/// }
+/// ```
 #[derive(Debug)]
 #[repr(transparent)]
 pub struct Original<F> {
     address: AtomicUsize,
-    signature: PhantomData<fn() -> F>,
+    signature: PhantomData<fn(F) -> F>,
 }
 
 impl<F: Copy> Original<F> {

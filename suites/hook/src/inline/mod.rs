@@ -43,6 +43,9 @@ struct State {
 /// Other threads may be running the function throughout. Where one store cannot make the patch, they are stopped
 /// for a moment by a real-time signal, so a system call that cannot be restarted may fail with `EINTR`.
 ///
+/// A drop that cannot take the patch out leaves the hook working, and says so on standard error.
+/// [`remove`](Self::remove) returns the error instead.
+///
 /// ```
 /// use everyarch_hook::{InlineHook, Original, find_function};
 ///
@@ -90,7 +93,8 @@ impl InlineHook {
     /// - `F` must be the function's pointer type, and every caller must be able to take `replacement` in its place.
     ///   That rules out a private function whose callers were compiled to rely on the registers that it spares.
     /// - No indirect jump, and no branch from more than 2 KiB outside the function, may land inside the patch.
-    /// - No thread may be in a signal handler that interrupted it inside the patch.
+    /// - Whenever the patch goes in or comes out, no thread may be in a signal handler that interrupted it there.
+    /// - `original` must not be given to another hook until this one has been removed.
     /// - Code that is not part of a loaded object must stay mapped while the hook lives.
     pub unsafe fn install<F: Copy>(target: usize, replacement: F, original: &Original<F>) -> Result<Self, Error> {
         let mut hook = Self::prepare(target, address_of(replacement), original.place())?;
@@ -188,13 +192,14 @@ impl InlineHook {
 
 impl Drop for InlineHook {
     fn drop(&mut self) {
-        if self.disable().is_ok() {
-            let _exclusive = Exclusive::acquire();
-            lock(&STATE).live.remove(&self.entry);
-        } else {
+        if let Err(error) = self.disable() {
+            error.report_from_drop(format_args!("the inline hook at {:#x}", self.entry));
             // The patch stays, so the function must stay loaded and on record.
             std::mem::forget(self.object.take());
+            return;
         }
+        let _exclusive = Exclusive::acquire();
+        lock(&STATE).live.remove(&self.entry);
     }
 }
 

@@ -115,7 +115,7 @@ fn a_dropped_fifth_argument_of_mremap_is_caught() {
         skip!("{reason}");
     }
     let (ending, text) = attempt(&|| {
-        let _hooks = Hooks::install(Method::Got).unwrap();
+        let _hooks = unsafe { Hooks::install(Method::Got) }.unwrap();
         // The real call gets what a four-argument wrapper leaves in that register: some other address.
         let stale = map(1);
         let forget = move |event: Event<'_>| {

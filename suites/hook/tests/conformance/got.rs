@@ -16,7 +16,7 @@ pub(crate) type Install = dyn Fn(&str) -> Box<dyn std::any::Any>;
 
 const HAS_INDIRECT: bool = cfg!(all(target_env = "gnu", not(any(target_arch = "mips", target_arch = "mips64"))));
 
-fn got_hook(name: &str) -> Result<GotHook, Error> {
+pub(crate) fn got_hook(name: &str) -> Result<GotHook, Error> {
     unsafe { GotHook::install(name, with_bonus as Unary, &ORIGINAL) }
 }
 
@@ -25,7 +25,7 @@ fn bundled(name: &str) -> Box<dyn std::any::Any> {
 }
 
 /// Runs a case in a child, or skips it where the library has no GOT hooks.
-fn got_case(case: impl Fn()) {
+pub(crate) fn got_case(case: impl Fn()) {
     if let Some(reason) = got_unsupported() {
         skip!("{reason}");
     }

@@ -22,6 +22,8 @@ mod libc_sweep;
 #[cfg(not(feature = "ucx"))]
 mod own_events;
 #[cfg(not(feature = "ucx"))]
+mod removal;
+#[cfg(not(feature = "ucx"))]
 mod threads;
 #[cfg(feature = "ucx")]
 mod ucx;

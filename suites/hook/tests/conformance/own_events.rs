@@ -32,7 +32,7 @@ fn run(method: Method, case: fn(&dyn Source)) {
         skip!("{reason}");
     }
     apart(|| {
-        let _hooks = Hooks::install(method).unwrap();
+        let _hooks = unsafe { Hooks::install(method) }.unwrap();
         case(&Bundled(method));
     });
 }
@@ -40,7 +40,7 @@ fn run(method: Method, case: fn(&dyn Source)) {
 fn the_self_test_says_what_works(source: &dyn Source) {
     let coverage = events::self_test();
     assert_eq!((coverage.working, coverage.sees_free), (Kinds::ALL, source.sees_inside_libc()));
-    assert!(matches!(Hooks::install(Method::Got), Err(Error::AlreadyHooked { .. })));
+    assert!(matches!(unsafe { Hooks::install(Method::Got) }, Err(Error::AlreadyHooked { .. })));
 }
 
 fn dispatch_does_not_allocate(source: &dyn Source) {
@@ -126,7 +126,7 @@ fn nothing_works_before_the_hooks_or_after_them() {
         let nothing = || assert_eq!(events::self_test().working, Kinds::NONE);
         nothing();
         for method in [Method::Inline, Method::Got, Method::Inline] {
-            match Hooks::install(method) {
+            match unsafe { Hooks::install(method) } {
                 Err(Error::Unsupported { .. }) => {}
                 hooks => assert_eq!(events::self_test().working, Kinds::ALL, "{hooks:?}"),
             }

@@ -189,7 +189,7 @@ fn a_thread_that_cannot_be_stopped_gives_an_error_where_stopping_is_needed() {
         let hook = hook(function).unwrap();
         assert_eq!(call(function, 0), 7 + BONUS);
 
-        // A drop has no way to tell, and leaves a hook that works.
+        // A drop that fails leaves a hook that works.
         thread.store(0, SeqCst);
         with_threads(1, &spinner, || {
             wait_until(|| thread.load(SeqCst) != 0);
