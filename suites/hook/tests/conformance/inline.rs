@@ -216,6 +216,27 @@ fn a_library_s_text_gets_back_the_protection_that_it_had() {
     });
 }
 
+/// The range is known by its size, which is what two page tables span.
+#[test]
+fn address_space_is_reserved_only_under_qemu_with_large_pages() {
+    needs_inline!();
+    let model = std::fs::read_to_string("/sys/firmware/devicetree/base/model").unwrap_or_default();
+    let is_virtual = std::fs::exists("/sys/firmware/qemu_fw_cfg").unwrap_or(false)
+        || ["linux,dummy-virt", "emulated by qemu"].iter().any(|name| model.contains(name));
+    let is_real = !model.is_empty() && !is_virtual;
+    let span = page_size().pow(2) as u64 / 4;
+    // The library has made its reservation, if any, because `needs_inline` has tried a hook.
+    let reserved = std::fs::read_to_string("/proc/self/maps").unwrap().lines().any(|line| {
+        let fields: Vec<&str> = line.split([' ', '-']).collect();
+        let [start, end] = [0, 1].map(|index| u64::from_str_radix(fields[index], 16).unwrap());
+        end - start >= span && line.contains(" r--p 00000000 00:00 0")
+    });
+    assert!(!reserved || (page_size() > 4096 && !is_real), "reserved on `{model}` with pages of {}", page_size());
+    if reserved {
+        fact("reserved_mib", span >> 20);
+    }
+}
+
 #[test]
 fn a_landing_pad_stays_in_place() {
     needs_inline!();
