@@ -6,6 +6,8 @@
 //! trampoline: displaced instructions, jump back <+
 //! ```
 
+#[cfg(test)]
+mod flushes;
 mod plan;
 mod pool;
 mod stop;

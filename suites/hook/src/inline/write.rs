@@ -127,7 +127,15 @@ unsafe fn store_and_publish(address: usize, bytes: &[u8]) -> Result<(), Error> {
     Ok(())
 }
 
+// A function apart, so that its tests can find its instructions.
+#[inline(never)]
+#[cfg_attr(test, unsafe(link_section = "hook_flush"))]
 unsafe fn flush(address: usize, len: usize) -> Result<(), Error> {
+    #[cfg(test)]
+    // SAFETY: the caller vouches that the range is mapped.
+    unsafe {
+        super::flushes::record(address, len)
+    };
     let failed = |source: io::Error| Error::Os { action: "flush the instruction cache", source };
     // SAFETY: the caller vouches that the range is mapped.
     unsafe { everyarch_arch::flush_icache(address as *const u8, len) }.map_err(failed)
