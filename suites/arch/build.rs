@@ -4,10 +4,15 @@ use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=tests/fixture.c");
+    println!("cargo::rerun-if-changed=tests/feature_bits.c");
+    println!("cargo::rerun-if-changed=tests/feature_bits.h");
     println!("cargo::rustc-check-cfg=cfg(isa, values(any()))");
     println!("cargo::rustc-cfg=isa=\"{}\"", isa());
 
-    let fixture = cc::Build::new().file("tests/fixture.c").cargo_metadata(false).try_compile("arch_fixture");
+    let fixture = cc::Build::new()
+        .files(["tests/fixture.c", "tests/feature_bits.c"])
+        .cargo_metadata(false)
+        .try_compile("arch_fixture");
     match fixture {
         Ok(()) => println!("cargo::rustc-link-search=native={}", variable("OUT_DIR")),
         // The library itself holds no C, so a user with no C compiler for the target can still build it.

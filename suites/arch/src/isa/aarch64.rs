@@ -32,6 +32,11 @@ pub(crate) fn detect() -> Cpu {
     hwcap(libc::AT_HWCAP, HWCAP).chain(hwcap(libc::AT_HWCAP2, HWCAP2)).collect()
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP), ("AT_HWCAP2".into(), HWCAP2)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     let cpu = Cpu::current();
     if !cpu.has(Sve) {

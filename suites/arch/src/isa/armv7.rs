@@ -27,6 +27,11 @@ pub(crate) fn detect() -> Cpu {
     hwcap(AT_HWCAP, HWCAP).chain(hwcap(AT_HWCAP2, HWCAP2)).collect()
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP), ("AT_HWCAP2".into(), HWCAP2)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     Cpu::current().has(Neon).then_some(16)
 }

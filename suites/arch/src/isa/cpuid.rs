@@ -18,7 +18,7 @@ pub(super) trait Source {
     unsafe fn xcr0(&self) -> u64;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Register {
     Eax,
     Ebx,
@@ -108,6 +108,12 @@ pub(super) fn features(source: &impl Source) -> Cpu {
             usable.flat_map(move |&(_, _, register, _, bits)| flagged(registers[register as usize].into(), bits))
         })
         .collect()
+}
+
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    let word = |&(leaf, subleaf, register, _, bits): &Row| (format!("cpuid({leaf:#x}, {subleaf}).{register:?}"), bits);
+    TABLE.iter().map(word).collect()
 }
 
 #[cfg(test)]

@@ -24,6 +24,11 @@ pub(crate) fn detect() -> Cpu {
     hwcap(libc::AT_HWCAP, HWCAP).collect()
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     [(Lasx, 32), (Lsx, 16)].into_iter().find_map(|(feature, bytes)| Cpu::current().has(feature).then_some(bytes))
 }

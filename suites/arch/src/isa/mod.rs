@@ -29,11 +29,18 @@ mod chosen;
 #[cfg(isa = "x86")]
 mod cpuid;
 
+#[cfg(all(test, not(isa = "portable")))]
+mod headers;
+
 // Its tests run on every target, so that it is ready for the next one.
 #[cfg(all(test, not(isa = "portable")))]
 mod portable;
 
 pub(crate) use chosen::*;
+
+/// The name of a word of feature bits, with the feature of each bit.
+#[cfg(all(test, not(isa = "portable")))]
+type Word = (String, &'static [(u32, Feature)]);
 
 /// The features of `table` whose bit is set in `word`.
 #[allow(dead_code, reason = "not every ISA has a word of feature bits")]

@@ -34,6 +34,11 @@ pub(crate) fn detect() -> Cpu {
     cpu.features().chain(vectors).collect()
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP), ("AT_HWCAP2".into(), HWCAP2)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     Cpu::current().has(Altivec).then_some(16)
 }

@@ -77,6 +77,11 @@ fn vector_unit_is_on() -> bool {
     control >= 0 && control & CURRENT_MASK == ON
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP), ("IMA_EXT_0".into(), SCALAR), ("IMA_EXT_0".into(), VECTOR)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     const VLENB: u32 = 0xc22;
     Cpu::current().has(Zve32x).then(|| {

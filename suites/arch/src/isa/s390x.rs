@@ -24,6 +24,11 @@ pub(crate) fn detect() -> Cpu {
     hwcap(libc::AT_HWCAP, HWCAP).collect()
 }
 
+#[cfg(test)]
+pub(super) fn feature_words() -> Vec<super::Word> {
+    vec![("AT_HWCAP".into(), HWCAP)]
+}
+
 pub(crate) fn vector_bytes() -> Option<usize> {
     Cpu::current().has(Vx).then_some(16)
 }

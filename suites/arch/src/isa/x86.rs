@@ -13,6 +13,8 @@ use std::arch::x86_64 as intrinsics;
 use std::io;
 use std::ops::Range;
 
+#[cfg(test)]
+pub(super) use super::cpuid::feature_words;
 use super::cpuid::{self, Register, Source};
 use crate::timer::Counter;
 use crate::{Cpu, Feature};
