@@ -26,7 +26,8 @@ pub fn cache_line_size() -> usize {
 ///
 /// # Errors
 ///
-/// On Armv7 and RISC-V the flush is a system call, which a seccomp filter may refuse.
+/// [`io::ErrorKind::Unsupported`] on an architecture for which this crate knows no flush. On 32-bit Arm, MIPS and
+/// RISC-V the flush is a system call, which a seccomp filter may refuse.
 ///
 /// # Safety
 ///

@@ -1,8 +1,8 @@
 //! The path for an architecture that has no file of its own: no 64-bit atomics, and no assembly but the flush.
 //!
 //! Two things are weaker here. The I/O fences are the strongest fence that Rust has, which may not order device
-//! memory. And libgcc's `__clear_cache` is empty wherever GCC expands the built-in inline, so a port should not rely
-//! on it. MIPS, PowerPC and SPARC are such targets, and each has a flush of its own below.
+//! memory. And there is no portable flush: libgcc's `__clear_cache` is empty wherever GCC expands the built-in inline,
+//! and reports no error. An architecture that has no flush of its own below gets `Unsupported`.
 
 use std::io;
 use std::ops::Range;
@@ -62,9 +62,19 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
         any(target_arch = "mips", target_arch = "mips64") => {
             const BOTH_CACHES: usize = 3;
             // SAFETY: the call only cleans and invalidates caches.
-            if unsafe { libc::syscall(libc::SYS_cacheflush, range.start, range.len(), BOTH_CACHES) } != 0 {
-                return Err(io::Error::last_os_error());
-            }
+            let status = unsafe { libc::syscall(libc::SYS_cacheflush, range.start, range.len(), BOTH_CACHES) };
+            if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        }
+        target_arch = "arm" => {
+            const CACHEFLUSH: libc::c_long = 0x0f_0002;
+            // SAFETY: the call only cleans and invalidates caches.
+            let status = unsafe { libc::syscall(CACHEFLUSH, range.start, range.end, 0usize) };
+            if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        }
+        // Before i686, as after it, the instruction cache is coherent.
+        target_arch = "x86" => {
+            let _ = range;
+            Ok(())
         }
         target_arch = "powerpc" => {
             use std::arch::asm;
@@ -77,6 +87,7 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
                 blocks().for_each(|block| asm!("icbi 0, {}", in(reg) block, options(nostack, preserves_flags)));
                 asm!("sync", "isync", options(nostack, preserves_flags));
             }
+            Ok(())
         }
         target_arch = "sparc64" => {
             const FLUSH_O0: u32 = 0x81da_0000;
@@ -91,16 +102,13 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
             let flush = unsafe { std::mem::transmute::<*const u32, extern "C" fn(usize)>(code) };
             // SPARC V9 promises no more than one doubleword for each FLUSH.
             super::lines(&range, 8).for_each(|doubleword| flush(doubleword));
+            Ok(())
         }
         _ => {
-            unsafe extern "C" {
-                fn __clear_cache(start: *mut u8, end: *mut u8);
-            }
-            // SAFETY: the caller vouches for the range, and its contents do not change.
-            unsafe { __clear_cache(range.start as *mut u8, range.end as *mut u8) };
+            let _ = range;
+            Err(io::ErrorKind::Unsupported.into())
         }
     }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -114,17 +122,23 @@ mod tests {
     }
 
     #[test]
-    fn its_fences_flush_and_clock_link_and_run() {
+    fn its_fences_and_clock_link_and_run() {
         // SAFETY: the portable counter is the kernel's clock, which is always readable.
         let before = unsafe { read_counter() };
         for fence in [cpu_load, cpu_store, cpu_full, io_load, io_store, io_full] {
             fence();
         }
-        let code = detect as *const () as usize;
-        // SAFETY: a function is mapped, and at least a byte long.
-        unsafe { flush_icache(code..code + 1) }.unwrap();
         std::thread::sleep(std::time::Duration::from_millis(1));
         // SAFETY: as above.
         assert!(unsafe { read_counter() } - before >= 1_000_000);
+    }
+
+    #[test]
+    fn its_flush_succeeds_only_where_it_knows_how() {
+        let is_known = ["mips", "mips64", "arm", "x86", "powerpc", "sparc64"].contains(&std::env::consts::ARCH);
+        let code = detect as *const () as usize;
+        // SAFETY: a function is mapped, and at least a byte long.
+        let result = unsafe { flush_icache(code..code + 1) }.map_err(|error| error.kind());
+        assert_eq!(result, if is_known { Ok(()) } else { Err(io::ErrorKind::Unsupported) });
     }
 }
