@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// Less than the package's time-out, so that the case is the one to say that it hung. The event cases are all short.
 const PATIENCE_SECONDS: u32 = if cfg!(feature = "ucx") { 20 } else { 580 };
@@ -18,6 +18,13 @@ pub(crate) enum Ending {
     Signal(c_int),
 }
 
+/// Keeps a fork and the report of a panic apart. A backtrace is printed under the lock of `dl_iterate_phdr`, which
+/// glibc does not reset in a child. A child that inherited it held would hang in that function, or in `dlopen`.
+fn fork_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// How `case` ended, and what it wrote to standard error.
 pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
     static IN_CHILD: AtomicBool = AtomicBool::new(false);
@@ -27,6 +34,7 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
         let usual = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             if !IN_CHILD.load(Ordering::Relaxed) {
+                let _no_fork = fork_lock();
                 return usual(panic);
             }
             say(&panic.to_string());
@@ -39,7 +47,11 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
     let descriptor = unsafe { libc::memfd_create(c"stderr".as_ptr(), libc::MFD_CLOEXEC) };
     assert!(descriptor >= 0, "{}", std::io::Error::last_os_error());
     let (mut output, mut status) = (unsafe { File::from_raw_fd(descriptor) }, 0);
-    match unsafe { libc::fork() } {
+    let forked = {
+        let _no_backtrace = fork_lock();
+        unsafe { libc::fork() }
+    };
+    match forked {
         -1 => panic!("cannot fork: {}", std::io::Error::last_os_error()),
         0 => unsafe {
             IN_CHILD.store(true, Ordering::Relaxed);
