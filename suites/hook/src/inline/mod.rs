@@ -156,7 +156,8 @@ impl InlineHook {
             Some(assembly) => Arc::clone(assembly),
             None => {
                 let window = plan.window();
-                let slot = state.pool.find(entry, window.start as usize..window.end as usize)?;
+                let [start, end] = [window.start, window.end].map(|edge| edge.try_into().unwrap_or(usize::MAX));
+                let slot = state.pool.find(entry, start..end)?;
                 let assembly = Arc::new(plan.assemble(slot as u64, replacement as u64)?);
                 state.pool.fill(&exclusive, slot, &assembly.slot)?;
                 state.assembled.insert(key, Arc::clone(&assembly));

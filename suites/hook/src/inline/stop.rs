@@ -119,14 +119,15 @@ fn stop_signal() -> Result<c_int, Error> {
 /// # Safety
 ///
 /// `context` must be the `ucontext_t` that a signal's handler was given.
-unsafe fn program_counter(context: *mut c_void) -> Option<*mut u64> {
-    #[cfg(any(target_arch = "x86_64", target_arch = "riscv64", target_arch = "s390x"))]
+unsafe fn program_counter(context: *mut c_void) -> Option<*mut usize> {
+    #[cfg(any(target_arch = "x86_64", target_arch = "x86", target_arch = "riscv64", target_arch = "s390x"))]
     // SAFETY: the caller vouches for the context.
     let registers = unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext };
     std::cfg_select! {
         target_arch = "x86_64" => { Some((&raw mut registers.gregs[libc::REG_RIP as usize]).cast()) }
-        target_arch = "riscv64" => { Some(&raw mut registers.__gregs[0]) }
-        target_arch = "s390x" => { Some(&raw mut registers.psw.addr) }
+        target_arch = "x86" => { Some((&raw mut registers.gregs[libc::REG_EIP as usize]).cast()) }
+        target_arch = "riscv64" => { Some((&raw mut registers.__gregs[0]).cast()) }
+        target_arch = "s390x" => { Some((&raw mut registers.psw.addr).cast()) }
         _ => { let _ = context; None }
     }
 }
@@ -228,7 +229,9 @@ impl Stop {
         }
         // A thread that sleeps through the signal has blocked it, so it gets less time than one that waits for a CPU.
         self.waits += if sleeps { 10 } else { 1 };
-        if self.waits >= WAITS.end || (self.waits >= WAITS.start && used - self.straggler.1 > CPU_MILLISECONDS) {
+        if self.waits >= WAITS.end
+            || (self.waits >= WAITS.start && used.wrapping_sub(self.straggler.1) > CPU_MILLISECONDS)
+        {
             return Err(Error::ThreadNotStopped { thread });
         }
         // The earlier signal may have gone to a thread that has since passed its id on.
@@ -245,7 +248,7 @@ impl Stop {
             let Some(pc) = (unsafe { program_counter(record.context.load(SeqCst)).map(|pc| &mut *pc) }) else {
                 continue;
             };
-            *pc = moves.iter().find(|(from, _)| from == pc).map_or(*pc, |&(_, to)| to);
+            *pc = moves.iter().find(|&&(from, _)| from as usize == *pc).map_or(*pc, |&(_, to)| to as usize);
         }
     }
 }

@@ -96,14 +96,14 @@ pub(super) fn whereabouts(thread: i32) -> Whereabouts {
     }
 }
 
-/// The CPU time that a thread of this process has used, in milliseconds.
+/// The CPU time that a thread of this process has used, in milliseconds. In 32 bits it wraps after 24 days.
 pub(super) fn cpu_time(thread: i32) -> isize {
     // The id that `pthread_getcpuclockid` would give.
     let clock = (!thread << 3) | 6;
     let mut time = [0isize, 0];
     // SAFETY: the kernel's `timespec` is two words.
     unsafe { raw::syscall(libc::SYS_clock_gettime, clock as usize, (&raw mut time) as usize, 0, 0) };
-    time[0] * 1000 + time[1] / 1_000_000
+    time[0].wrapping_mul(1000).wrapping_add(time[1] / 1_000_000)
 }
 
 /// Sends a signal, or only checks that the thread exists if `signal` is 0. Returns 0 or the negated `errno`.

@@ -38,7 +38,8 @@ pub(super) unsafe fn replace(
         return unsafe { store_and_publish(address, new) };
     }
     let (gate, range) = (shape.spin.len(), address..address + new.len());
-    let spin_unit = if cfg!(target_arch = "x86_64") { X86_CACHE_LINE } else { shape.atomic_unit };
+    let spin_unit =
+        if cfg!(any(target_arch = "x86_64", target_arch = "x86")) { X86_CACHE_LINE } else { shape.atomic_unit };
     let mut stop = Stop::begin(exclusive)?;
     loop {
         let straggler = match stop.gather(&range)? {
@@ -100,7 +101,7 @@ unsafe fn store(address: usize, bytes: &[u8]) {
     }
     // SAFETY: the caller vouches that the range is writable.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
         if let [low, high] = *bytes {
             let pair = u16::from(low) | u16::from(high) << 8;
             return std::arch::asm!("xchg [{}], {:x}", in(reg) address, inout(reg) pair => _, options(nostack));

@@ -1,7 +1,7 @@
 //! Decoding and encoding: pure functions from bytes to bytes, one file an ISA.
 //!
 //! Nothing here touches the running process, so the unit tests of every ISA run on every host. The exception is
-//! x86-64, whose decoder crate is built for that target only.
+//! x86, whose decoder crate is built for its two targets only.
 
 // The helpers below each serve some ISAs and not others.
 #![cfg_attr(not(test), allow(dead_code))]
@@ -18,8 +18,8 @@ pub(crate) mod ppc64le;
 pub(crate) mod riscv64;
 #[cfg(any(test, target_arch = "s390x"))]
 pub(crate) mod s390x;
-#[cfg(target_arch = "x86_64")]
-pub(crate) mod x86_64;
+#[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
+pub(crate) mod x86;
 
 #[cfg(test)]
 mod properties;
@@ -27,8 +27,9 @@ mod properties;
 /// The ISA of this process, if it has inline hooks.
 pub(crate) fn host() -> Option<&'static dyn Isa> {
     std::cfg_select! {
+        target_arch = "x86" => { Some(x86::X86::for_this_thread()) }
         not(target_pointer_width = "64") => { None }
-        target_arch = "x86_64" => { Some(x86_64::X86_64::for_this_thread()) }
+        target_arch = "x86_64" => { Some(x86::X86::for_this_thread()) }
         target_arch = "aarch64" => { Some(&aarch64::Aarch64) }
         target_arch = "riscv64" => { Some(&riscv64::Riscv64) }
         all(target_arch = "powerpc64", target_endian = "little") => { Some(&ppc64le::Ppc64le) }

@@ -21,6 +21,15 @@ pub(crate) unsafe fn syscall(number: c_long, a: usize, b: usize, c: usize, d: us
                     lateout("rcx") _, lateout("r11") _, options(nostack),
                 );
             }
+            // `esi` cannot be an operand, so the fourth argument passes through `edi`.
+            target_arch = "x86" => {
+                std::arch::asm!(
+                    "xchg esi, edi", "int 0x80", "xchg esi, edi",
+                    inlateout("eax") number as isize => result,
+                    in("ebx") a, in("ecx") b, in("edx") c, in("edi") d,
+                    options(nostack),
+                );
+            }
             target_arch = "aarch64" => {
                 std::arch::asm!(
                     "svc 0",

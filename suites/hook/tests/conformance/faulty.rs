@@ -24,7 +24,8 @@ fn from_immediates(target: usize, replacement: usize) -> Result<Box<dyn Any>, Er
 fn sign_extension_is_caught_by_each_of_the_three_bits() {
     needs_inline!();
     apart(|| assert_eq!(any_address_is_reached(&from_immediates, &[20]), 2));
-    for bit in [11, 31, 43] {
+    // A carry out of bit 31 is lost in a 32-bit address.
+    for bit in [11, 31, 43].into_iter().filter(|&bit| bit == 11 || usize::BITS == 64) {
         let (ending, text) = attempt(&|| {
             let mapped = any_address_is_reached(&from_immediates, &[20, bit]);
             assert!(mapped == 2 && bit == 43, "not caught");

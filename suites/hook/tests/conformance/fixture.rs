@@ -14,6 +14,10 @@ pub(crate) type Unary = unsafe extern "C" fn(c_long) -> c_long;
 pub(crate) const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
 pub(crate) const ANONYMOUS: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 
+/// Whether a patch may cover several instructions. It then takes more than one store to patch `busy`.
+pub(crate) const STOPS_THREADS: bool =
+    cfg!(any(target_arch = "x86_64", target_arch = "x86", target_arch = "riscv64", target_arch = "s390x"));
+
 pub(crate) static ORIGINAL: Original<Unary> = Original::new();
 
 /// What the usual replacement adds to the original's result.
@@ -92,9 +96,9 @@ impl Library {
         call(self.get(name), x)
     }
 
-    /// The code of a `blob_*` fixture. None is longer than this, and 12 bytes fit in any PLT stub.
+    /// The code of a `blob_*` fixture. None is longer than this, and this much fits in a PLT stub.
     pub(crate) fn blob(self, name: &str) -> Vec<u8> {
-        bytes(self.get(name), 12)
+        bytes(self.get(name), if cfg!(target_arch = "x86") { 16 } else { 12 })
     }
 }
 
@@ -168,7 +172,7 @@ pub(crate) fn plt_stub(shapes: Library) -> usize {
     let from = shapes.get("call_import");
     let word = |offset: usize| unsafe { ((from + offset) as *const i32).read_unaligned() };
     let distance = match std::env::consts::ARCH {
-        "x86_64" => 5 + word(1),
+        "x86_64" | "x86" => 5 + word(1),
         "aarch64" => word(0) << 6 >> 4,
         "loongarch64" => (word(0) << 22 >> 4) | (word(0) >> 8 & 0x3fffc),
         "powerpc64" => word(0) << 6 >> 6 & !3,

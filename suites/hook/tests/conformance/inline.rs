@@ -112,8 +112,8 @@ fn text_that_cannot_be_made_writable_is_refused() {
     apart(|| unsafe {
         // The second page is a shared mapping of a read-only file. The first can be made writable, and must be put back.
         let (size, code) = (page_size(), Library::open("shapes").blob("blob_address"));
-        let split =
-            if cfg!(any(target_arch = "x86_64", target_arch = "riscv64", target_arch = "s390x")) { 4 } else { 0 };
+        // Where the patch is longer than this, it starts on the first page.
+        let split = if STOPS_THREADS { 4 } else { 0 };
         let file = libc::memfd_create(c"text".as_ptr(), 0);
         assert_eq!(libc::ftruncate(file, 2 * size as libc::off_t), 0);
         assert_eq!(libc::pwrite(file, code.as_ptr().cast(), code.len(), (size - split) as _), code.len() as isize);
@@ -134,6 +134,9 @@ fn text_that_cannot_be_made_writable_is_refused() {
 #[test]
 fn a_function_with_no_free_page_in_reach_is_refused() {
     needs_inline!();
+    if cfg!(target_arch = "x86") {
+        skip!("meant for ISAs whose jump does not reach every address");
+    }
     apart(|| unsafe {
         let (span, flags) = (usize::try_from(9u64 << 30).unwrap(), ANONYMOUS | libc::MAP_NORESERVE);
         let reserved = libc::mmap(std::ptr::null_mut(), span, libc::PROT_NONE, flags, -1, 0);
@@ -152,7 +155,8 @@ pub(crate) fn any_address_is_reached(install: &Install, bits: &[u32]) -> usize {
     for pattern in 0..1 << bits.len() {
         let set: u64 = bits.iter().enumerate().map(|(index, bit)| (pattern >> index & 1) << bit).sum();
         // Far enough apart that no short branch joins two of them.
-        let address = (set | 1 << 37 | (pattern & 7) << 34 | 0x3450_0400) as usize;
+        let spread = if usize::BITS == 64 { 1 << 37 | (pattern & 7) << 34 | 0x3000_0000 } else { (pattern & 7) << 27 };
+        let Ok(address) = usize::try_from(set | spread | 0x0450_0400) else { continue };
         addresses.extend(map_at(address & !(page_size() - 1), 1).map(|_| address));
     }
     for (index, &target) in addresses.iter().enumerate() {

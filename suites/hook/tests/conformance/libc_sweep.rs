@@ -173,7 +173,7 @@ fn real_functions_give_the_right_results_through_their_originals() {
             ftruncate(file => c_int, 2 => c_long) -> c_int, |n| n == 0 && libc::lseek(file, 0, libc::SEEK_END) == 2;
             mmap(null_mut() => P, size => usize, 1 => c_int, 2 => c_int, file => c_int, 0 => c_long) -> S, |page| is(page, c"he");
             mprotect(spare => P, size => usize, 0 => c_int) -> c_int, |n| n == 0;
-            munmap(spare => P, size => usize) -> c_int, |n| n == 0 && libc::msync(spare, size, libc::MS_ASYNC) == -1;
+            munmap(spare => P, size => usize) -> c_int, |n| n == 0 && map_at(spare as usize, 1).is_some();
             close(file => c_int) -> c_int, |n| n == 0;
             dup(file => c_int) -> c_int, |n| n == -1 && errno() == libc::EBADF;
             access(c"/no/such/file".as_ptr() => S, 0 => c_int) -> c_int, |n| n == -1 && errno() == libc::ENOENT;

@@ -12,9 +12,6 @@ use everyarch_support::assert_once;
 use crate::child::{apart, stay_on_one_cpu, wait_until, with_threads};
 use crate::fixture::*;
 
-/// Whether `busy` takes more than one store to patch.
-const STOPS_THREADS: bool = cfg!(any(target_arch = "x86_64", target_arch = "riscv64", target_arch = "s390x"));
-
 fn block_all_signals() {
     unsafe {
         let mut all = std::mem::zeroed();
