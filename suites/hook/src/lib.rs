@@ -2,8 +2,8 @@
 //!
 //! | What | Sees | Architectures |
 //! |---|---|---|
-//! | [`InlineHook`] | Every call | x86-64, i686, AArch64, RISC-V 64, little-endian POWER, s390x, LoongArch |
-//! | [`GotHook`] | Calls by name from any object | Those, 32-bit Arm, 32-bit PowerPC and MIPS |
+//! | [`InlineHook`] | Every call | x86-64, i686, AArch64, Armv7, RISC-V 64, little-endian POWER, s390x, LoongArch |
+//! | [`GotHook`] | Calls by name from any object | Those, older Arm, 32-bit PowerPC and MIPS |
 //! | [`events`] | `mmap` and its kin | As for the method chosen |
 //!
 //! Elsewhere the crate builds, and installing a hook gives [`Error::Unsupported`]. It needs `/proc`.

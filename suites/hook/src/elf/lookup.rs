@@ -57,7 +57,19 @@ pub(crate) fn exports(object: &Object) -> Vec<Export> {
     dynamic.functions().filter_map(export).collect()
 }
 
+/// The bytes of a function. The symbol of a Thumb function is one more than its address.
+fn code_range(symbol: &Symbol) -> Range<usize> {
+    let extent = symbol.extent();
+    let thumb = if cfg!(target_arch = "arm") { extent.start & 1 } else { 0 };
+    extent.start - thumb..extent.end - thumb
+}
+
 impl Object {
+    /// Whether the symbol of some function has exactly this value.
+    pub(crate) fn exports_function(&self, pointer: usize) -> bool {
+        Dynamic::of(self).is_some_and(|dynamic| dynamic.functions().any(|symbol| symbol.extent().start == pointer))
+    }
+
     /// The function around `address`, by the unwind tables or else by the sizes of exported symbols.
     pub(crate) fn function_at(&self, address: usize) -> Option<Range<usize>> {
         let described = self.unwind_range(address);
@@ -66,7 +78,7 @@ impl Object {
         }
         // Assembly may export a second entry to one piece of code.
         let exported = Dynamic::of(self).and_then(|dynamic| {
-            let around = dynamic.functions().map(|symbol| symbol.extent()).filter(|range| range.contains(&address));
+            let around = dynamic.functions().map(|symbol| code_range(&symbol)).filter(|range| range.contains(&address));
             around.max_by_key(|range| range.start)
         });
         [described, exported].into_iter().flatten().max_by_key(|range| range.start)

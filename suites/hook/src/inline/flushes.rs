@@ -73,8 +73,9 @@ fn covers(flushes: &[Flush], address: usize, new: &[u8]) -> bool {
     (address..).zip(new).all(|(at, &byte)| flushes.iter().any(|flush| saw(flush, at) == Some(byte)))
 }
 
+/// On Armv7 that is the shape of Thumb, whose patches are written in more ways.
 fn shape() -> Result<&'static Shape, String> {
-    isa::host().map(|isa| isa.shape()).ok_or_else(|| crate::Error::Unsupported { method: "inline" }.to_string())
+    isa::of_function(1).map(|isa| isa.shape()).ok_or_else(|| crate::Error::Unsupported { method: "inline" }.to_string())
 }
 
 fn shape_that_stops_threads() -> Result<&'static Shape, String> {
@@ -159,6 +160,7 @@ const FLUSH: &[Instruction] = std::cfg_select! {
     target_arch = "aarch64" => {
         &[("dc cvau", 0xd50b_7b20, 0x1f), ("ic ivau", 0xd50b_7520, 0x1f), ("isb", 0xd503_3fdf, 0)]
     }
+    armv7 => { &[("movw r7, 2", 0xe300_7002, 0), ("movt r7, 15", 0xe340_700f, 0), ("svc 0", 0xef00_0000, 0)] }
     target_arch = "riscv64" => { &[("li a7, 259", 0x1030_0893, 0), ("ecall", 0x73, 0)] }
     target_arch = "powerpc64" => {
         &[("dcbst", 0x7c00_006c, 0xf800), ("icbi", 0x7c00_07ac, 0xf800), ("isync", 0x4c00_012c, 0)]
@@ -177,6 +179,9 @@ fn the_flush_has_the_instructions_of_the_isa() {
     let shape = or_skip!(shape());
     if cfg!(any(target_arch = "x86_64", target_arch = "x86")) {
         skip!("x86 needs no instruction to flush");
+    }
+    if cfg!(armv7) && record as *const () as usize & 1 == 1 {
+        skip!("the tests have Arm encodings but no Thumb ones");
     }
     assert!(!FLUSH.is_empty(), "list the instructions of this ISA's flush");
     let (start, stop) = (black_box(&raw const __start_hook_flush), black_box(&raw const __stop_hook_flush));

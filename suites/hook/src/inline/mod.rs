@@ -69,6 +69,8 @@ struct State {
 #[must_use = "dropping the hook removes it"]
 pub struct InlineHook {
     shape: &'static Shape,
+    /// The pointer that was hooked, and the address of its code. They differ for Thumb code.
+    target: usize,
     entry: usize,
     patch_address: usize,
     covered: Vec<u8>,
@@ -84,7 +86,7 @@ impl InlineHook {
     /// Hooks the function at `target`, and stores in `original` a way to call it as it was.
     ///
     /// Take the address of an imported function from [`find_function`](crate::find_function): its name in Rust or C
-    /// may stand for a PLT stub.
+    /// may stand for a PLT stub. On Armv7, bit 0 of `target` says that the code is Thumb, as in any function pointer.
     ///
     /// # Errors
     ///
@@ -135,16 +137,22 @@ impl InlineHook {
         result
     }
 
-    fn prepare(entry: usize, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
-        let isa = isa::host().ok_or(Error::Unsupported { method: "inline" })?;
+    fn prepare(target: usize, replacement: usize, original: &AtomicUsize) -> Result<Self, Error> {
+        let isa = isa::of_function(target).ok_or(Error::Unsupported { method: "inline" })?;
+        let entry = target & !(isa.state_bit() as usize);
         translations::prepare();
         let object = Object::containing(entry);
         let text = object.as_ref().and_then(|object| object.text_at(entry));
         let hidden_protection = object.as_ref().map_or(0, Object::hidden_protection);
+        // Code that is decoded in the wrong state would be patched with nonsense.
+        if cfg!(armv7) && object.as_ref().is_some_and(|object| object.exports_function(target ^ 1)) {
+            return Err(Error::NotAnEntry { address: target, entry: target ^ 1 });
+        }
         let exclusive = Exclusive::acquire();
         let mut state = lock(&STATE);
         let code = if text.is_some() { text.clone() } else { code_around(&maps::read()?, entry) };
-        let code = code.filter(|_| entry.is_multiple_of(isa.shape().align)).ok_or(Error::NotCode { address: entry })?;
+        let code =
+            code.filter(|_| entry.is_multiple_of(isa.shape().align)).ok_or(Error::NotCode { address: target })?;
         let plan = state.plan(isa, code, object.as_ref(), entry)?;
         let (patch_address, covered) = (plan.patch_address() as usize, plan.covered().to_vec());
         let ends = [patch_address, patch_address + covered.len() - 1];
@@ -166,7 +174,8 @@ impl InlineHook {
         };
         state.live.insert(entry, plan.head);
         original.store(assembly.trampoline as usize, Ordering::Release);
-        Ok(Self { shape: isa.shape(), entry, patch_address, covered, assembly, text_pages, enabled: false, object })
+        let shape = isa.shape();
+        Ok(Self { shape, target, entry, patch_address, covered, assembly, text_pages, enabled: false, object })
     }
 
     fn switch(&mut self, enable: bool) -> Result<(), Error> {
@@ -183,7 +192,7 @@ impl InlineHook {
         };
         // SAFETY: the function is held, or else the caller of `install` keeps it mapped.
         if unsafe { std::slice::from_raw_parts(address as *const u8, old.len()) } != old {
-            return Err(Error::Overwritten { address: self.entry });
+            return Err(Error::Overwritten { address: self.target });
         }
         let _writable = pages.open(&exclusive)?;
         // SAFETY: the bytes are writable and hold `old`, and the plan lists every boundary among them.
@@ -196,7 +205,7 @@ impl InlineHook {
 impl Drop for InlineHook {
     fn drop(&mut self) {
         if let Err(error) = self.disable() {
-            error.report_from_drop(format_args!("the inline hook at {:#x}", self.entry));
+            error.report_from_drop(format_args!("the inline hook at {:#x}", self.target));
             // The patch stays, so the function must stay loaded and on record.
             std::mem::forget(self.object.take());
             return;
@@ -208,7 +217,7 @@ impl Drop for InlineHook {
 
 impl std::fmt::Debug for InlineHook {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let target = format_args!("{:#x}", self.entry);
+        let target = format_args!("{:#x}", self.target);
         f.debug_struct("InlineHook").field("target", &target).field("enabled", &self.enabled).finish_non_exhaustive()
     }
 }
@@ -244,7 +253,9 @@ impl State {
         let plan =
             Plan::new(isa, &Text { start: start as u64, bytes: &bytes, function_at: &function_at }, entry as u64)?;
         match self.live.range(..entry + plan.head.len()).next_back() {
-            Some((&hooked, head)) if hooked + head.len() > entry => Err(Error::AlreadyHooked { address: hooked }),
+            Some((&hooked, head)) if hooked + head.len() > entry => {
+                Err(Error::AlreadyHooked { address: hooked | isa.state_bit() as usize })
+            }
             _ => Ok(plan),
         }
     }

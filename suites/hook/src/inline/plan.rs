@@ -60,7 +60,7 @@ pub(super) struct Plan {
 pub(super) struct Assembly {
     pub(super) slot: Vec<u8>,
     pub(super) patch: Vec<u8>,
-    /// The callable original.
+    /// A pointer to the callable original.
     pub(super) trampoline: u64,
     /// Where a thread goes from each instruction boundary inside the patch when it is written.
     pub(super) moves_in: Vec<(u64, u64)>,
@@ -70,14 +70,15 @@ pub(super) struct Assembly {
 
 impl Plan {
     pub(super) fn new(isa: &'static dyn Isa, text: &Text, entry: u64) -> Result<Self, Error> {
-        let (address, code, known) = (entry as usize, text.from(entry), (text.function_at)(entry));
+        let pointer = |entry: u64| (entry | isa.state_bit()) as usize;
+        let (address, code, known) = (pointer(entry), text.from(entry), (text.function_at)(entry));
         // A function that only tail-calls through the GOT looks like a stub, but is on record as a function.
         if isa.plt_stub(code).is_some_and(|len| known != Some(entry..entry + len as u64)) {
             return Err(Error::PltStub { address });
         }
         let function = known.clone().unwrap_or_else(|| entry..text.guess_end(isa, entry));
         if function.start != entry {
-            return Err(Error::NotAnEntry { address, entry: function.start as usize });
+            return Err(Error::NotAnEntry { address, entry: pointer(function.start) });
         }
         let kept = isa.kept(code);
         let needed = kept + isa.shape().patch_len;
@@ -144,12 +145,14 @@ impl Plan {
             let mut patch = Code::at(start);
             isa.jump(&mut patch, to, &[]).map(|()| patch.finish())
         };
-        let direct = if isa.needs_island(kept) { None } else { jump(replacement) };
+        let state = isa.state_bit();
+        let direct =
+            if isa.needs_island(kept) || replacement & state != state { None } else { jump(replacement - state) };
         let patch = direct.or_else(|| jump(island)).ok_or_else(out_of_reach)?;
         // Part of a patch changes only a scratch register, so a thread that has run that part can start again.
         let boundaries = Text { start, bytes: &patch, function_at: &|_| None };
         let moves_out = boundaries.walk(isa, start).skip(1).map(|(pc, _)| (pc, start)).collect();
-        Ok(Assembly { slot: out.finish(), patch, trampoline, moves_in, moves_out })
+        Ok(Assembly { slot: out.finish(), patch, trampoline: trampoline | state, moves_in, moves_out })
     }
 }
 
@@ -158,6 +161,11 @@ fn intruder(isa: &dyn Isa, text: &Text, function: Range<u64>, patch: Range<u64>)
     let suspects = isa.suspects(text.bytes, text.start, function.start..patch.end);
     suspects.into_iter().find_map(|(suspect, target)| {
         let (own, lands_inside) = (function.contains(&suspect), target > patch.start);
+        if isa.has_data_among_code() {
+            // Nothing tells an instruction from a literal, so the suspect counts as one.
+            let is_call = isa.decode(text.from(suspect), suspect).is_some_and(|insn| insn.flow == Flow::Call);
+            return (lands_inside || (own && !is_call)).then_some(suspect);
+        }
         let start = match (own, lands_inside) {
             (true, _) => function.start,
             (false, true) => (text.function_at)(suspect)?.start,
@@ -177,6 +185,7 @@ fn intruder(isa: &dyn Isa, text: &Text, function: Range<u64>, patch: Range<u64>)
 mod tests {
     use super::*;
     use crate::isa::{aarch64::Aarch64, loongarch64::Loongarch64, ppc64le::Ppc64le, riscv64::Riscv64, s390x::S390x};
+    use crate::isa::{arm::Arm, thumb::Thumb};
 
     const ENTRY: u64 = 1 << 40;
 
@@ -203,9 +212,9 @@ mod tests {
 
     #[test]
     fn any_accepted_function_fits_a_slot_at_either_end_of_its_window() {
-        let isas: [&'static dyn Isa; 5] = [&Aarch64, &Loongarch64, &Ppc64le, &Riscv64, &S390x];
+        let isas: [&'static dyn Isa; 7] = [&Aarch64, &Arm, &Thumb, &Loongarch64, &Ppc64le, &Riscv64, &S390x];
         let (mut random, mut assembled) = (fastrand::Rng::with_seed(13), 0);
-        for isa in isas.into_iter().cycle().take(1500) {
+        for isa in isas.into_iter().cycle().take(2100) {
             let Ok(plan) = plan(isa, &random.u128(..).to_le_bytes()) else { continue };
             for slot in [plan.window().start.next_multiple_of(16), (plan.window().end - MAX_SLOT as u64) & !15] {
                 match plan.assemble(slot, u64::MAX << 12) {
@@ -216,6 +225,6 @@ mod tests {
                 assembled += 1;
             }
         }
-        assert!(assembled > 2000, "only {assembled}");
+        assert!(assembled > 3000, "only {assembled}");
     }
 }

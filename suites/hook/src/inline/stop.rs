@@ -120,12 +120,13 @@ fn stop_signal() -> Result<c_int, Error> {
 ///
 /// `context` must be the `ucontext_t` that a signal's handler was given.
 unsafe fn program_counter(context: *mut c_void) -> Option<*mut usize> {
-    #[cfg(any(target_arch = "x86_64", target_arch = "x86", target_arch = "riscv64", target_arch = "s390x"))]
+    #[cfg(any(target_arch = "x86_64", target_arch = "x86", armv7, target_arch = "riscv64", target_arch = "s390x"))]
     // SAFETY: the caller vouches for the context.
     let registers = unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext };
     std::cfg_select! {
         target_arch = "x86_64" => { Some((&raw mut registers.gregs[libc::REG_RIP as usize]).cast()) }
         target_arch = "x86" => { Some((&raw mut registers.gregs[libc::REG_EIP as usize]).cast()) }
+        armv7 => { Some((&raw mut registers.arm_pc).cast()) }
         target_arch = "riscv64" => { Some((&raw mut registers.__gregs[0]).cast()) }
         target_arch = "s390x" => { Some((&raw mut registers.psw.addr).cast()) }
         _ => { let _ = context; None }

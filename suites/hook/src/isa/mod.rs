@@ -10,6 +10,8 @@ use std::ops::Range;
 
 #[cfg(any(test, target_arch = "aarch64"))]
 pub(crate) mod aarch64;
+#[cfg(any(test, armv7))]
+pub(crate) mod arm;
 #[cfg(any(test, target_arch = "loongarch64"))]
 pub(crate) mod loongarch64;
 #[cfg(any(test, target_arch = "powerpc64"))]
@@ -18,15 +20,18 @@ pub(crate) mod ppc64le;
 pub(crate) mod riscv64;
 #[cfg(any(test, target_arch = "s390x"))]
 pub(crate) mod s390x;
+#[cfg(any(test, armv7))]
+pub(crate) mod thumb;
 #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
 pub(crate) mod x86;
 
 #[cfg(test)]
 mod properties;
 
-/// The ISA of this process, if it has inline hooks.
-pub(crate) fn host() -> Option<&'static dyn Isa> {
+/// The ISA of the function that a pointer in this process leads to, if it has inline hooks.
+pub(crate) fn of_function(#[cfg_attr(not(armv7), expect(unused))] pointer: usize) -> Option<&'static dyn Isa> {
     std::cfg_select! {
+        armv7 => { Some(if pointer & 1 == 1 { &thumb::Thumb } else { &arm::Arm }) }
         target_arch = "x86" => { Some(x86::X86::for_this_thread()) }
         not(target_pointer_width = "64") => { None }
         target_arch = "x86_64" => { Some(x86::X86::for_this_thread()) }
@@ -86,6 +91,16 @@ impl Insn {
 pub(crate) trait Isa: Sync {
     fn shape(&self) -> &'static Shape;
 
+    /// What a pointer to this ISA's code has on top of its address. Every other address here is without it.
+    fn state_bit(&self) -> u64 {
+        0
+    }
+
+    /// Whether literals lie among a function's instructions, so that it cannot be decoded from its start.
+    fn has_data_among_code(&self) -> bool {
+        false
+    }
+
     /// The instruction at the start of `code`, which is at address `pc`.
     fn decode(&self, code: &[u8], pc: u64) -> Option<Insn>;
 
@@ -120,7 +135,7 @@ pub(crate) trait Isa: Sync {
     /// the entry of a function.
     fn jump(&self, out: &mut Code, to: u64, after: &[u8]) -> Option<()>;
 
-    /// Code that runs after `kept` and enters `replacement`, at any address.
+    /// Code that runs after `kept` and enters `replacement`, which is any pointer to code.
     fn island(&self, out: &mut Code, kept: &[u8], replacement: u64) -> Option<()>;
 
     /// The start of the callable original: what calling `entry` and running `kept` would have done.

@@ -9,10 +9,12 @@ pub(super) const COPY: u64 = 0x7ff8_8010_0020;
 fn all() -> Vec<(&'static str, &'static dyn Isa)> {
     vec![
         ("aarch64", &aarch64::Aarch64),
+        ("arm", &arm::Arm),
         ("loongarch64", &loongarch64::Loongarch64),
         ("ppc64le", &ppc64le::Ppc64le),
         ("riscv64", &riscv64::Riscv64),
         ("s390x", &s390x::S390x),
+        ("thumb", &thumb::Thumb),
         #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
         ("x86_64", &x86::X86::X86_64 { shadow_stack: false }),
         #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
@@ -22,7 +24,7 @@ fn all() -> Vec<(&'static str, &'static dyn Isa)> {
 
 /// [`PC`] and [`COPY`], cut down for an ISA with 32-bit addresses.
 fn places(name: &str) -> [u64; 2] {
-    [PC, COPY].map(|address| if name == "i686" { address & 0xffff_ffff } else { address })
+    [PC, COPY].map(|address| if matches!(name, "i686" | "arm" | "thumb") { address & 0xffff_ffff } else { address })
 }
 
 /// The pool and the code of a copy.
@@ -65,8 +67,8 @@ fn a_moved_instruction_leads_where_it_did() {
             match (insn.flow, insn.target) {
                 (Flow::Branch, Some(target)) => {
                     let mut exits = [exit(isa, &code, copy, true), exit(isa, &code, copy, false)];
-                    // RISC-V negates the condition.
-                    if name == "riscv64" {
+                    // These two negate the condition.
+                    if matches!(name, "riscv64" | "thumb") {
                         exits.reverse();
                     }
                     assert_eq!(exits, [target, end], "{name} {bytes:02x?}");

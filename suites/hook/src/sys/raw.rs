@@ -37,6 +37,14 @@ pub(crate) unsafe fn syscall(number: c_long, a: usize, b: usize, c: usize, d: us
                     options(nostack),
                 );
             }
+            // r7 is the frame pointer in Thumb state and cannot be an operand, so the number passes through r12.
+            armv7 => {
+                std::arch::asm!(
+                    "mov r4, r7", "mov r7, r12", "svc 0", "mov r7, r4",
+                    in("r12") number, inlateout("r0") a => result, in("r1") b, in("r2") c, in("r3") d,
+                    out("r4") _, options(nostack),
+                );
+            }
             target_arch = "riscv64" => {
                 std::arch::asm!(
                     "ecall",

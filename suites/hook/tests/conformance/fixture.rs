@@ -16,7 +16,7 @@ pub(crate) const ANONYMOUS: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 
 /// Whether a patch may cover several instructions. It then takes more than one store to patch `busy`.
 pub(crate) const STOPS_THREADS: bool =
-    cfg!(any(target_arch = "x86_64", target_arch = "x86", target_arch = "riscv64", target_arch = "s390x"));
+    cfg!(any(target_arch = "x86_64", target_arch = "x86", armv7, target_arch = "riscv64", target_arch = "s390x"));
 
 pub(crate) static ORIGINAL: Original<Unary> = Original::new();
 
@@ -123,8 +123,14 @@ impl Forward {
     }
 }
 
+/// Where the code is that a function pointer leads to. On Armv7, bit 0 only says that it is Thumb.
+fn without_state(pointer: usize) -> usize {
+    pointer & !usize::from(cfg!(armv7))
+}
+
+/// The bytes of a function, or of aligned data.
 pub(crate) fn bytes(address: usize, len: usize) -> Vec<u8> {
-    unsafe { std::slice::from_raw_parts(address as *const u8, len) }.to_vec()
+    unsafe { std::slice::from_raw_parts(without_state(address) as *const u8, len) }.to_vec()
 }
 
 /// Maps writable pages at `address` if that is free, or anywhere if it is 0.
@@ -145,6 +151,7 @@ pub(crate) fn protect(address: usize, len: usize, protection: c_int) {
 
 /// Copies code into mapped memory, and leaves its pages readable and executable.
 pub(crate) fn write_code(address: usize, code: &[u8]) {
+    let address = without_state(address);
     protect(address, code.len(), READ_WRITE | libc::PROT_EXEC);
     unsafe {
         std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len());
@@ -174,6 +181,7 @@ pub(crate) fn plt_stub(shapes: Library) -> usize {
     let distance = match std::env::consts::ARCH {
         "x86_64" | "x86" => 5 + word(1),
         "aarch64" => word(0) << 6 >> 4,
+        "arm" => 8 + (word(0) << 8 >> 6),
         "loongarch64" => (word(0) << 22 >> 4) | (word(0) >> 8 & 0x3fffc),
         "powerpc64" => word(0) << 6 >> 6 & !3,
         "riscv64" => (word(0) & !0xfff) + (word(4) >> 20),

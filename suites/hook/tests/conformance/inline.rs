@@ -17,7 +17,7 @@ pub(crate) fn bundled(target: usize, replacement: usize) -> Result<Box<dyn std::
     Ok(Box::new(unsafe { InlineHook::install(target, transmute::<usize, Unary>(replacement), &ORIGINAL) }?))
 }
 
-fn fixtures(prefix: &str) -> Vec<(String, usize)> {
+pub(crate) fn fixtures(prefix: &str) -> Vec<(String, usize)> {
     let all = exported_functions(Library::open("shapes").get("busy")).unwrap();
     all.into_iter()
         .filter(|export| export.name.starts_with(prefix))
@@ -112,8 +112,8 @@ fn text_that_cannot_be_made_writable_is_refused() {
     apart(|| unsafe {
         // The second page is a shared mapping of a read-only file. The first can be made writable, and must be put back.
         let (size, code) = (page_size(), Library::open("shapes").blob("blob_address"));
-        // Where the patch is longer than this, it starts on the first page.
-        let split = if STOPS_THREADS { 4 } else { 0 };
+        // Where the patch is longer than this, it starts on the first page. Armv7's blob is not Thumb.
+        let split = if STOPS_THREADS && !cfg!(armv7) { 4 } else { 0 };
         let file = libc::memfd_create(c"text".as_ptr(), 0);
         assert_eq!(libc::ftruncate(file, 2 * size as libc::off_t), 0);
         assert_eq!(libc::pwrite(file, code.as_ptr().cast(), code.len(), (size - split) as _), code.len() as isize);
@@ -138,7 +138,8 @@ fn a_function_with_no_free_page_in_reach_is_refused() {
         skip!("meant for ISAs whose jump does not reach every address");
     }
     apart(|| unsafe {
-        let (span, flags) = (usize::try_from(9u64 << 30).unwrap(), ANONYMOUS | libc::MAP_NORESERVE);
+        let span = usize::try_from(9u64 << 30).unwrap_or(80 << 20);
+        let flags = ANONYMOUS | libc::MAP_NORESERVE;
         let reserved = libc::mmap(std::ptr::null_mut(), span, libc::PROT_NONE, flags, -1, 0);
         assert_ne!(reserved, libc::MAP_FAILED);
         let function = reserved as usize + span / 2;
@@ -244,7 +245,7 @@ fn address_space_is_reserved_only_under_qemu_with_large_pages() {
 #[test]
 fn a_landing_pad_stays_in_place() {
     needs_inline!();
-    if cfg!(any(target_arch = "s390x", target_arch = "loongarch64")) {
+    if cfg!(any(target_arch = "s390x", target_arch = "loongarch64", armv7)) {
         skip!("meant for ISAs with landing pads or a global entry");
     }
     apart(|| {

@@ -11,6 +11,8 @@ mod child;
 mod events;
 mod fixture;
 
+#[cfg(all(armv7, not(feature = "ucx")))]
+mod armv7;
 #[cfg(not(feature = "ucx"))]
 mod faulty;
 #[cfg(not(feature = "ucx"))]

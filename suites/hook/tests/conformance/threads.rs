@@ -21,7 +21,7 @@ fn block_all_signals() {
 }
 
 /// Calls `busy` in bursts, and counts the plain and the hooked results. The pauses keep a loaded machine responsive.
-fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool) {
+pub(crate) fn call_in_bursts(function: usize, counts: &[AtomicUsize; 2], done: &AtomicBool) {
     while !done.load(SeqCst) {
         for x in 0..200 {
             let extra = call(function, x) - x - 7;
