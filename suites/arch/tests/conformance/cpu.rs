@@ -31,8 +31,7 @@ fn second_opinion() -> Vec<(&'static str, bool)> {
         isa = "riscv64" => {
             from_std!(is_riscv_feature_detected:
                 "m" "a" "c" "zba" "zbb" "zbc" "zbs" "zbkb" "zbkx" "zknd" "zkne" "zknh" "zksed" "zksh" "zkt" "zca" "zacas"
-                "zawrs" "zicboz" "zicond" "zihintntl" "zihintpause" "zimop" "ztso" "zbkc" "zcb" "zcmop" "zabha"
-                "zicbom")
+                "zawrs" "zicboz" "zicond" "zihintntl" "zihintpause" "zimop" "ztso" "zcb" "zcmop" "zabha" "zicbom")
         }
         isa = "s390x" => {
             from_std!(is_s390x_feature_detected:
