@@ -9,7 +9,7 @@ inputs:
 runs:
   using: composite
   steps:
-    # Ubuntu keeps user namespaces from unprivileged programs, and tests that start other programs need one.
+    # Ubuntu keeps user namespaces from unprivileged programs, and this project's own tests make some, as Podman does.
     - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       shell: bash
     - run: scripts/bootstrap

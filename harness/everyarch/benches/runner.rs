@@ -57,7 +57,7 @@ impl Project {
     /// cargo with the same compiler, standard library and QEMU as ours, and nothing else of the harness.
     fn bare_cargo(&self, words: &str) -> Command {
         let cell: serde_json::Value = serde_json::from_str(&self.variable("EVERYARCH_ATTACH")).unwrap();
-        let qemu = &cell["way"]["Local"];
+        let qemu = &cell["Local"];
         let runner: serde_json::Value =
             [&qemu["program"]].into_iter().chain(qemu["args"].as_array().unwrap()).cloned().collect();
         let linker = self.variable("CC");

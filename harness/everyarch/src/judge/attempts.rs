@@ -157,7 +157,6 @@ fn debt_of(
         rest.iter().all(|test| cleared.contains(test) || rest.len() == 1 && outcome(test).is_some())
     };
     let is_accounted_for = match ending.stop {
-        _ if batch.purpose == Purpose::Confirm => false,
         Some(Stop::Unobserved(_)) => confirmed(),
         _ => suspects.iter().all(dies_alike) || suspects.iter().any(dies_alike) && confirmed(),
     };
@@ -169,10 +168,10 @@ fn debt_of(
         |tests: &[&TestId]| tests.iter().take(MOST_NAMES).map(ToString::to_string).collect::<Vec<_>>().join(" or ");
     let survivors: Vec<_> = ending.running.iter().filter(|test| !dies_alike(test)).collect();
     let text = match batch.purpose {
-        Purpose::Confirm => format!("run together, the tests' process {ending}, although each of them ends well alone"),
         _ if !survivors.is_empty() => {
             format!("a batch {ending} while running {}, which does not end so alone", names(&survivors))
         }
+        Purpose::Confirm => format!("run together, the tests' process {ending}, and no one test accounts for that"),
         _ => format!("a batch {ending} outside any test, and no one test accounts for that"),
     };
     let culprits = suspects.iter().filter(|test| outcome(test).is_some_and(Outcome::is_failure)).cloned().collect();

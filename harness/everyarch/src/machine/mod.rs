@@ -26,7 +26,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Signal;
 
 use self::attach::Attachment;
-pub(crate) use self::debug::debug;
+pub(crate) use self::debug::{Server, debug};
 pub(crate) use self::emulator::START_NOTES;
 pub(crate) use self::shares::Options;
 pub(crate) use self::watchers::{Answer, Foreground, ask};
@@ -124,7 +124,7 @@ pub(crate) trait Machine: Send + Sync {
     fn attach(&self, work: Work<'_>) -> Result<()>;
 
     /// Stops `launch` at its first instruction under `gdb`, and gives how gdb ended. `server` fetches a `gdbserver`.
-    fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<debug::Server>) -> Result<Exit>;
+    fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<Server>) -> Result<Exit>;
 }
 
 /// A kind of machine.

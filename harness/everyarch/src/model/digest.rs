@@ -13,6 +13,6 @@ pub(crate) fn digest(value: impl serde::Serialize) -> String {
 mod tests {
     #[test]
     fn a_digest_never_changes() {
-        assert_eq!(super::digest(("riscv64", 4096, [true])), "PINNED");
+        assert_eq!(super::digest(("riscv64", 4096, [true])), "008e948def18f240");
     }
 }

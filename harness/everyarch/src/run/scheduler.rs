@@ -66,6 +66,15 @@ fn recorded_outcome(listing: &Listing, policy: &Policy<'_>, test: &TestId) -> Op
     }
 }
 
+/// What befell the batches of a search.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trouble {
+    None,
+    Died,
+    /// We stopped one at the time for one test, since it did not show when its tests start.
+    Unobserved,
+}
+
 struct Scheduler<'a> {
     attempter: &'a Attempter<'a>,
     /// How many tests may run alone at the same time.
@@ -75,38 +84,53 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     /// Runs a batch, and whatever it takes to give each of its tests an outcome.
-    fn see_through(&self, whole: Vec<TestId>, accept: bool) -> Result<()> {
-        let mut queue = VecDeque::from([whole.clone()]);
-        let (mut has_died, mut was_unobserved) = (false, false);
-        while let Some(batch) = queue.pop_front() {
+    fn see_through(&self, mut tests: Vec<TestId>, accept: bool) -> Result<()> {
+        let mut trouble = self.search(tests.clone(), Purpose::Batch)?;
+        // Unless the results are accepted, a new death makes the run red, and nothing more needs showing.
+        if trouble == Trouble::Died && !accept {
+            return Ok(());
+        }
+        // What died alone need not be all that was wrong with the batch. The rest must show that they end well together.
+        while trouble != Trouble::None {
+            let before = tests.len();
+            tests.retain(|test| !matches!(lock(&self.tried_alone).get(test), Some(Outcome::Crash | Outcome::Timeout)));
+            if tests.len() < 2 || tests.len() == before && trouble == Trouble::Died {
+                break;
+            }
+            trouble = Trouble::None;
+            for batch in self.attempter.suite.split(&tests) {
+                if self.search(batch, Purpose::Confirm)? != Trouble::None {
+                    trouble = Trouble::Died;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `first` for `purpose`, and if that ends badly, ever smaller batches until each test has an outcome.
+    fn search(&self, first: Vec<TestId>, purpose: Purpose) -> Result<Trouble> {
+        let mut queue = VecDeque::from([(first, purpose)]);
+        let mut trouble = Trouble::None;
+        while let Some((batch, purpose)) = queue.pop_front() {
             if batch.len() < 2 {
                 self.each_alone(&batch)?;
                 continue;
             }
-            let summary = self.attempter.attempt(&batch, Purpose::Batch)?;
+            let summary = self.attempter.attempt(&batch, purpose)?;
             self.each_alone(&doubtful(&batch, &summary))?;
             if summary.ending.is_orderly() && summary.outcomes.len() == batch.len() {
                 continue;
             }
             if matches!(summary.ending.stop, Some(Stop::Unobserved(_))) {
-                was_unobserved = true;
+                trouble = Trouble::Unobserved;
                 self.each_alone(&batch)?;
             } else {
-                has_died = true;
+                trouble = trouble.max(Trouble::Died);
                 self.each_alone(&summary.ending.running)?;
-                queue.extend(self.what_is_left(&batch, &summary));
+                queue.extend(self.what_is_left(&batch, &summary).into_iter().map(|left| (left, Purpose::Batch)));
             }
         }
-
-        // What died alone need not be all that was wrong with the batch. The rest must show that they end well together.
-        let dies = |test: &TestId| matches!(lock(&self.tried_alone).get(test), Some(Outcome::Crash | Outcome::Timeout));
-        let rest: Vec<_> = whole.iter().filter(|test| !dies(test)).cloned().collect();
-        if rest.len() > 1 && (was_unobserved || has_died && accept && rest.len() < whole.len()) {
-            for batch in self.attempter.suite.split(&rest) {
-                self.each_alone(&doubtful(&batch, &self.attempter.attempt(&batch, Purpose::Confirm)?))?;
-            }
-        }
-        Ok(())
+        Ok(trouble)
     }
 
     /// The batches to go on with after one that ended badly. Each is smaller than that.

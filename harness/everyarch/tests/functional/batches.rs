@@ -57,9 +57,7 @@ fn only_the_ends_of_a_flood_are_kept() {
     let ran = project.run("test riscv64 --mode all");
     for cell in ran.exits(1).cells() {
         let output = cell["tests"][0]["output"].as_str().unwrap();
-        assert!(
-            output.contains("start") && output.contains("bytes left out") && output.contains("test result: FAILED")
-        );
+        assert!(output.contains("start") && output.contains("bytes left out") && output.ends_with("end"));
         assert!(output.len() < 66_000);
     }
 }
@@ -87,7 +85,7 @@ fn a_death_that_no_test_reproduces_fails_the_run() {
     ));
     let ran = project.run(&format!("test {} --mode native -- --test-threads 1", host()));
     ran.exits(1).outcomes(&[("a", "pass"), ("b", "pass"), ("c", "pass")]);
-    ran.says("was killed by SIGABRT while running b, and no single test reproduces that");
+    ran.says("was killed by SIGABRT while running b, which does not end so alone");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A workspace is built and run as cargo would.
 
-use crate::project::{MANIFEST, Project, host};
+use crate::project::{MANIFEST, Project};
 
 #[test]
 fn a_whole_workspace_runs_in_both_modes() {
@@ -88,50 +88,6 @@ fn a_whole_workspace_runs_in_both_modes() {
         ("src/lib.rs - (line 19)", "skip"),
         ("src/lib.rs - (line 22)", "fail"),
     ]);
-}
-
-/// A program that prints what tells its cpu, its user and its environment, and a test that starts it in three ways.
-fn starts_programs(expected_cpu: &str) -> Project {
-    let project = Project::with_lib("");
-    let tool = r#"fn main() {
-        unsafe extern "C" { safe fn getuid() -> u32; safe fn getauxval(key: u64) -> u64; }
-        #[cfg(target_arch = "x86_64")] let wide = is_x86_feature_detected!("sse4.2");
-        #[cfg(target_arch = "aarch64")] let wide = getauxval(16) >> 8 & 1 == 1;
-        #[cfg(target_arch = "riscv64")] let wide = getauxval(16) >> 21 & 1 == 1;
-        print!("{wide} {} {:?}", getuid(), std::env::args().collect::<Vec<_>>().last().unwrap());
-        if std::env::args().len() == 1 { print!(" {}", std::env::vars_os().count()) }
-    }"#;
-    let tests = r#"use std::{os::unix::process::CommandExt, process::Command};
-        const TOOL: &str = env!("CARGO_BIN_EXE_my-tool");
-        fn output(command: &mut Command) -> String { String::from_utf8(command.output().unwrap().stdout).unwrap() }
-        #[test] fn with_no_environment() { assert_eq!(output(Command::new(TOOL).arg0("alias").env_clear()), "WANTED \"alias\" 0") }
-        #[test] fn through_a_shell() { assert_eq!(output(Command::new("sh").args(["-c", "\"$0\" 'a b'", TOOL])), "WANTED \"a b\"") }
-        #[test] fn itself() { assert!(output(Command::new(std::env::current_exe().unwrap()).arg("--list")).contains("itself: test")) }"#;
-    let wanted = format!("{expected_cpu} {}", rustix::process::getuid().as_raw());
-    project.write("src/bin/my-tool.rs", tool).write("tests/start.rs", &tests.replace("WANTED", &wanted));
-    project
-}
-
-const ALL_START: &[(&str, &str)] = &[("with_no_environment", "pass"), ("through_a_shell", "pass"), ("itself", "pass")];
-
-#[test]
-fn a_test_starts_other_programs_on_its_own_cpu() {
-    starts_programs("true").run("test riscv64 --cpu vlen256 --mode all").exits(0).outcomes(ALL_START);
-    starts_programs("false").run("test riscv64 --cpu sifive-u54").exits(0).outcomes(ALL_START);
-}
-
-#[test]
-fn so_it_does_on_the_hosts_own_architecture() {
-    let oldest = if host() == "x86_64" { "baseline" } else { "cortex-a53" };
-    starts_programs("false").run(&format!("test {} --cpu {oldest}", host())).exits(0).outcomes(ALL_START);
-}
-
-#[test]
-fn a_host_without_namespaces_is_told_once() {
-    let project = Project::with_lib("#[test] fn plain() {}");
-    let script = "echo 0 > /proc/sys/user/max_user_namespaces && exec \"$0\" test riscv64 --cpu rva23 --cpu vlen128";
-    let ran = project.run_command(project.program("unshare").args(["-Ur", "sh", "-c", script, crate::project::BINARY]));
-    assert_eq!(ran.exits(0).text.matches("tests cannot start other programs").count(), 1, "{}", ran.text);
 }
 
 #[test]

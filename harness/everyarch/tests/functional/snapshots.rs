@@ -31,7 +31,7 @@ fn each_kind_of_difference_fails_and_a_partial_accept_keeps_the_rest() {
     let project = with_support(STEERED);
     project.run(BOTH).exits(1).says("skip demo::lib vectors: no vectors");
     project.run(&format!("{BOTH} --accept")).exits(0);
-    let accepted = "---\nsource: everyarch\nexpression: \"demo on riscv64\"\n---\nformat 1\ncells user/sifive-u54 user/vlen128\n\n\
+    let accepted = "---\nexpression: \"everyarch: demo on riscv64\"\n---\nformat 1\ncells user/sifive-u54 user/vlen128\n\n\
         binary demo::lib\nfail known_bad\npass steady\nskip vectors because \"no vectors\" @ user/sifive-u54\n\
         pass vectors @ user/vlen128\n  lanes = 4 @ user/vlen128\n";
     assert_eq!(project.read(FILE), accepted);
@@ -71,7 +71,7 @@ fn each_kind_of_difference_fails_and_a_partial_accept_keeps_the_rest() {
         .write(FILE, &annotated.replace("pass steady", "passes steady"))
         .run(BOTH)
         .exits(2)
-        .says("riscv64.snap:10: no such outcome");
+        .says("riscv64.snap:9: no such outcome");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn a_target_file_can_name_the_users_own_tools() {
     let project = Project::with_lib(ONE_TEST);
     project.cross_shell("printf %s \"$CC\" > cc-path; printf %s \"$EVERYARCH_ATTACH\" > cell.json");
     let cell: serde_json::Value = serde_json::from_str(&project.read("cell.json")).unwrap();
-    let qemu = cell["way"]["Local"]["program"].as_str().unwrap();
+    let qemu = cell["Local"]["program"].as_str().unwrap();
     project
         .write_script("tools/qemu", &format!("[ \"$1\" = --version ] && exec echo my own QEMU\nexec '{qemu}' \"$@\""));
     project.write_script(

@@ -18,6 +18,7 @@ fn same_as_the_snapshot() -> Folder {
     let b = [&both[..], &[skip("simd::wide", "no vectors"), test("simd::tail", "pass")]].concat();
     let folder = Folder::with_run(vec![cell("riscv64", "a", a), cell("riscv64", "b", b)]);
     folder.write("c/snapshots/riscv64.snap", SNAPSHOT);
+    folder.write("everyarch.toml", "[headings]\nstring_h = \"string.h\"\n");
     folder
 }
 
