@@ -22,4 +22,5 @@ jobs:
         with:
           cache-name: check
       - uses: taiki-e/install-action@nextest
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -19,6 +19,10 @@ fn cross_builds_and_our_cells_run() {
         #[test] fn starts_its_binary() { assert!(std::process::Command::new(env!("CARGO_BIN_EXE_demo")).status().unwrap().success()) }
         #[test] fn fails() { panic!() }"#;
     project.write("Cargo.toml", project::MANIFEST).write("Cross.toml", config);
+    project.write(
+        "src/lib.rs",
+        "//! ```\n//! assert_eq!(std::env::consts::ARCH, \"riscv64\");\n//! ```\n//! ```\n//! panic!();\n//! ```\n",
+    );
     project.write("src/main.rs", "fn main() {}").write("tests/all.rs", tests);
     let mut command = project.command("test riscv64 --mode all --builder cross");
     project.run_command(command.env("CROSS_CONTAINER_ENGINE", "podman")).exits(1).outcomes(&[
@@ -26,5 +30,7 @@ fn cross_builds_and_our_cells_run() {
         ("finds_its_files", "pass"),
         ("starts_its_binary", "pass"),
         ("fails", "fail"),
+        ("src/lib.rs - (line 1)", "pass"),
+        ("src/lib.rs - (line 4)", "fail"),
     ]);
 }

@@ -22,6 +22,10 @@ use crate::os::launch::Launch;
 pub(crate) const VERDICTS: &str = "verdicts";
 pub(crate) const RECORDS: &str = "records";
 
+/// How the names start of the variables that a test, or its framework, reads.
+pub(crate) const VARIABLE_PREFIXES: &[&str] =
+    &["RUST_", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_EXE_", "EVERYARCH_RECORDS", "INSTA_", "GTEST_"];
+
 /// Linux allows one argument 128 KiB, and gtest takes all its names in one.
 const MOST_NAME_BYTES: usize = 100 << 10;
 

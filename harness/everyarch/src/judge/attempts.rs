@@ -54,7 +54,7 @@ impl<'a> Attempt<'a> {
         if result.outcome.is_failure() {
             result.output = verdict.output.or_else(|| Some(self.ending?.output.clone()));
         }
-        result.ran_on = self.verdicts.get(test).map_or(Place::Cell, |(_, place)| *place);
+        result.ran_on = self.verdicts.get(test).map(|(_, place)| *place).or_else(|| Some(self.ending?.place))?;
         Some(TestResult { reason: verdict.reason, ignored: verdict.ignored, ..result })
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct Options {
     pub(crate) root: bool,
     /// The names of the project's own variables.
     pub(crate) variables: Vec<String>,
+    /// How the names start of the variables that tests and their frameworks read.
+    pub(crate) variable_prefixes: &'static [&'static str],
 }
 
 impl Options {

@@ -216,6 +216,8 @@ pub(crate) enum Stop {
 pub(crate) struct Ending {
     pub(crate) exit: Exit,
     pub(crate) stop: Option<Stop>,
+    /// Where the process ran, and so any test that its end gives an outcome.
+    pub(crate) place: Place,
     /// Whether the framework would end so with the verdicts that it gave.
     pub(crate) fits_verdicts: bool,
     /// The tests that were running at the end; after an overrun, those that overran.
@@ -230,7 +232,15 @@ impl Ending {
     /// The end of an attempt whose verdicts say all.
     pub(crate) fn plain() -> Self {
         let (detail, output) = (String::new(), String::new());
-        Ending { exit: Exit::Code(0), stop: None, fits_verdicts: true, running: Vec::new(), detail, output }
+        Ending {
+            exit: Exit::Code(0),
+            stop: None,
+            place: Place::Cell,
+            fits_verdicts: true,
+            running: Vec::new(),
+            detail,
+            output,
+        }
     }
 
     pub(crate) fn is_lost(&self) -> bool {

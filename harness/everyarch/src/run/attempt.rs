@@ -68,6 +68,7 @@ impl Attempter<'_> {
         } else {
             self.place
         };
+        ending.place = ran_on;
         let is_well = ending.is_orderly() && report.verdicts.len() == tests.len();
         if !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
             ending.output = shorten(&report.output);

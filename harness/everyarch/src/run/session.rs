@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::catalog::{Catalog, Cell, Config, Limits, Target, Variant};
+use crate::framework::VARIABLE_PREFIXES;
 use crate::machine::{self, Machine, Options, probe};
 use crate::model::digest;
 use crate::model::error::{Result, both};
@@ -52,6 +53,7 @@ impl Session {
                 shares: config.share.clone(),
                 root: config.guest_root,
                 variables: variables.keys().cloned().collect(),
+                variable_prefixes: VARIABLE_PREFIXES,
                 ..Options::default()
             },
             variables,

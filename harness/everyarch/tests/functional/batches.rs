@@ -100,3 +100,26 @@ fn filters_choose_as_they_do_for_cargo() {
     run("nothing").exits(4).says("no test ran");
     run("--shuffle").exits(2).says("--shuffle");
 }
+
+#[test]
+fn the_time_limit_is_for_one_test_whatever_runs_beside_it() {
+    // The others never stop bringing verdicts for as long as the limit, and together take far longer.
+    let others = (0..16).map(|number| format!("#[test] fn b{number}() {{ nap(500) }}")).collect::<String>();
+    let project = Project::with_lib(&format!(
+        "fn nap(ms: u64) {{ std::thread::sleep(std::time::Duration::from_millis(ms)) }} #[test] fn a() {{ nap(7000) }} {others}"
+    ));
+    let ran = project.run_natively("--timeout 3 -- --test-threads 2");
+    assert_eq!(ran.exits(1).says("16 pass").test("a")["outcome"], "timeout");
+}
+
+#[test]
+fn a_death_on_the_way_out_is_traced_to_its_test() {
+    let project = Project::with_lib(
+        r#"unsafe extern "C" { safe fn atexit(handler: extern "C" fn()) -> i32; }
+        extern "C" fn bad() { std::process::abort() }
+        #[test] fn a() {} #[test] fn b() { atexit(bad); } #[test] fn c() {}"#,
+    );
+    let ran = project.run_natively("");
+    ran.exits(1).outcomes(&[("a", "pass"), ("b", "crash"), ("c", "pass")]).says("the test ended, but then the process");
+    assert!(ran.cells()[0]["problems"].is_null());
+}

@@ -110,3 +110,21 @@ fn shell_gives_a_terminal() {
     std::io::Write::write_all(&mut keys, b"echo $(uname -m) on $(tty); exit 6\n").unwrap();
     project.finish(terminal).exits(6).says("riscv64 on /dev/pts/0");
 }
+
+#[test]
+fn a_guest_cannot_write_to_the_store_or_the_toolchain() {
+    let project = Project::with_lib(
+        r#"#[test] fn tries() {
+            let mounts = std::fs::read_to_string("/proc/mounts").unwrap();
+            let shares = mounts.lines().filter(|line| line.contains(" 9p ")).map(|line| line.split(' ').nth(1).unwrap());
+            let ours: Vec<_> = shares.filter(|folder| !folder.contains("it's")).collect();
+            assert!(!ours.is_empty());
+            for folder in ours {
+                // Root can change what the guest's own kernel refuses.
+                std::process::Command::new("mount").args(["-o", "remount,rw", folder]).status().unwrap();
+                assert!(std::fs::write(format!("{folder}/from-a-guest"), "").is_err(), "{folder}");
+            }
+        }"#,
+    );
+    project.run("test riscv64 --mode system --guest-root").exits(0).outcomes(&[("tries", "pass")]);
+}

@@ -1,18 +1,29 @@
 //! Runs the real binary, with real compilers, emulators and kernels, on temporary projects. One module a topic.
 
+mod accepting;
 mod action;
 mod batches;
 mod cargo;
+mod children;
 mod cmake;
 mod daemon;
 mod debugging;
+mod doctests;
 mod elf;
+mod gtest;
 mod guest;
 mod guest_faults;
+mod idle;
 mod nextest;
+mod old_rust;
+mod overlap;
+mod own_harness;
+mod parity;
 mod porting;
 mod processes;
 mod project;
+mod released;
+mod requests;
 mod shards;
 mod signals;
 mod slurm;

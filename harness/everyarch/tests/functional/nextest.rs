@@ -45,3 +45,22 @@ fn nextests_outcomes_are_folded_into_results_and_snapshots() {
     assert!(project.read("snapshots/riscv64.snap").contains("pass notes\n  bits = 64\n"));
     project.run("test riscv64 --mode all --nextest --nextest-profile ci").exits(0);
 }
+
+#[test]
+fn under_nextest_an_early_exit_and_a_vanished_test_are_red_and_a_retry_is_marked() {
+    let source = r#"#[test] fn fine() {} #[test] fn goes_away() {}
+        #[test] fn exits() { if std::fs::exists("exit").unwrap() { std::process::exit(0) } }
+        #[test] fn second_time() { assert_ne!(std::env::var("NEXTEST_ATTEMPT").as_deref(), Ok("1")) }"#;
+    let project = Project::with_lib(source);
+    project.write(".config/nextest.toml", "[profile.default]\nretries = 1\n");
+    let ran = project.run("test riscv64 --nextest --accept -- --test-threads 1");
+    let retried = ran.exits(0).says("second_time").test("second_time");
+    assert!(retried["outcome"] == "pass" && retried["unstable"] == true && retried["retried"] == true);
+
+    project.write("exit", "").write("src/lib.rs", &source.replace("#[test] fn goes_away() {}", ""));
+    project
+        .run("test riscv64 --nextest")
+        .exits(1)
+        .says("goes_away: vanished")
+        .says("exits: pass in the snapshot, now crash");
+}

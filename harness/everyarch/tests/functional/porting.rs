@@ -93,3 +93,24 @@ fn all_leaves_out_the_targets_that_cannot_have_the_projects_packages() {
     assert_eq!(targets, ["aarch64", "armv5te", "armv7", "i686", "ppc64le", "riscv64", "s390x", "x86_64"]);
     project.run("test sparc64").exits(2).says("Debian 13 has no packages for sparc64");
 }
+
+#[test]
+fn a_library_that_is_reinstalled_in_the_users_sysroot_is_the_one_that_runs() {
+    let project = Project::with_lib(
+        r#"#[link(name = "mine")] unsafe extern "C" { safe fn mine() -> i32; }
+        #[test] fn is_new() { assert_eq!(mine(), 2) }"#,
+    );
+    let ran = project.run_command(project.command("exec riscv64 -- sh -c").arg("\"$CC\" -print-sysroot"));
+    let ours = String::from_utf8(ran.exits(0).output.stdout.clone()).unwrap();
+    // Links, in folders of our own.
+    project.run_command(project.program("cp").args(["-rs", ours.trim(), "sysroot"])).exits(0);
+    project.write(".everyarch/targets/riscv64.toml", "[tools]\nsysroot = \"../../sysroot\"\n");
+    for folder in ["usr/lib", "usr/lib/riscv64-linux-gnu"] {
+        for (value, code) in [(1, 1), (2, 0)] {
+            project.write("mine.c", &format!("int mine(void) {{ return {value}; }}"));
+            let library = format!("sysroot/{folder}/libmine.so");
+            project.cross_shell(&format!("mkdir -p sysroot/{folder}; \"$CC\" -shared mine.c -o new; mv new {library}"));
+            project.run("test riscv64").exits(code);
+        }
+    }
+}

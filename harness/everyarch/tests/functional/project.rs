@@ -32,6 +32,13 @@ impl Project {
         project
     }
 
+    /// A package named `demo` with this library, and with its doctests.
+    pub(crate) fn with_docs(source: &str) -> Self {
+        let project = Self::empty();
+        project.write("Cargo.toml", MANIFEST).write("src/lib.rs", source);
+        project
+    }
+
     pub(crate) fn write(&self, path: &str, text: &str) -> &Self {
         let path = self.root.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -103,6 +110,22 @@ impl Project {
         Ran { output, text, json }
     }
 
+    /// `test` with `options`, on the host's own cpu, which needs no emulator.
+    pub(crate) fn run_natively(&self, options: &str) -> Ran {
+        self.run(&format!("test {} --mode native {options}", host()))
+    }
+
+    /// Runs `line` in user and mount namespaces of its own, after the shell command `set_up`.
+    pub(crate) fn run_confined(&self, set_up: &str, line: &str) -> Ran {
+        let (inner, script) = (self.command(line), format!("{set_up} && exec \"$0\" \"$@\""));
+        self.run_command(self.program("unshare").args(["-Urm", "sh", "-c", &script, BINARY]).args(inner.get_args()))
+    }
+
+    /// Adds to `Cargo.toml`.
+    pub(crate) fn declare(&self, more: &str) -> &Self {
+        self.write("Cargo.toml", &format!("{}{more}\n", self.read("Cargo.toml")))
+    }
+
     /// Runs a shell command with the tools of riscv64.
     pub(crate) fn cross_shell(&self, script: &str) {
         self.run_command(self.command("exec riscv64 -- sh -ec").arg(script)).exits(0);
@@ -148,6 +171,12 @@ impl Ran {
     #[track_caller]
     pub(crate) fn says(&self, words: &str) -> &Self {
         assert!(self.text.contains(words), "no `{words}` in:\n{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn does_not_say(&self, words: &str) -> &Self {
+        assert!(!self.text.contains(words), "`{words}` is in:\n{}", self.text);
         self
     }
 

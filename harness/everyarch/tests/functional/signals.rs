@@ -48,3 +48,20 @@ fn even_sigkill_leaves_nothing() {
         assert_eq!(end_with(Signal::KILL, mode).output.status.code(), None);
     }
 }
+
+#[test]
+fn the_build_of_a_standard_library_ends_with_the_harness() {
+    let project = Project::empty();
+    project.write(".everyarch/targets/riscv64.toml", "rustflags = [\"--cfg\", \"never_built_to_its_end\"]\n");
+    for (signal_to_send, code) in [(Signal::TERM, Some(130)), (Signal::KILL, None)] {
+        let (mut harness, mut started) = (project.command("fetch riscv64").spawn().unwrap(), Vec::new());
+        wait_until("rustc to start on core", || {
+            assert!(harness.try_wait().unwrap().is_none(), "no standard library was built");
+            started = descendants(harness.id());
+            started.iter().any(|process| process.command.contains("--crate-name\0core\0"))
+        });
+        signal(harness.id(), signal_to_send);
+        assert_eq!(project.finish(harness).output.status.code(), code);
+        wait_until("every process to end", || !started.iter().any(|process| process.is_alive()));
+    }
+}

@@ -165,3 +165,35 @@ fn a_host_and_ssh_mode_go_together() {
     project.run("test riscv64 --mode user --host board").exits(2).says("go together");
     project.run("test riscv64 --host=-v").exits(2).says("a host is a name");
 }
+
+#[test]
+fn a_file_that_git_ignores_stays_here_unless_it_is_named() {
+    let board = Board::start("");
+    let project = Project::with_lib(
+        r#"#[test] fn looks() {
+            let found = [".env", "sub/key", "named/file", "kept.log", "plain"].map(|path| std::fs::exists(path).unwrap());
+            assert_eq!(found, [false, false, true, true, true]);
+        }"#,
+    );
+    project.write(".gitignore", ".env\nnamed\n*.log\ntarget\n").write("sub/.gitignore", "key\n");
+    for path in [".env", "sub/key", "named/file", "kept.log", "plain"] {
+        project.write(path, "");
+    }
+    project.run_command(project.program("sh").args(["-c", "git init -q && git add -f kept.log"])).exits(0);
+    let line = format!("test {} --host board --share named --share .", host());
+    project.run_command(&mut board.command(&project, &line)).exits(0).outcomes(&[("looks", "pass")]);
+}
+
+#[test]
+fn exec_nextest_and_gdb_work_as_on_a_guest() {
+    let (board, project) = (Board::start(""), project(""));
+    let command = |words: &str, more: &str| board.command(&project, &format!("{words} {} --host board {more}", host()));
+    let mut nextest = command("test", "--nextest");
+    project.run_command(nextest.env("SECRET", "1")).exits(1).outcomes(&OUTCOMES);
+    project.run_command(&mut command("exec", "-- cargo test -- its_data the_copy")).exits(0).says("2 passed");
+    assert!(!project.has("written"));
+
+    let commands = b"set confirm off\nbreak demo::fails\ncontinue\nquit\n";
+    project.run_with_input(&mut command("test", "--gdb -- --exact fails"), commands).says("Breakpoint 1, demo::fails");
+    board.wait_until_clean();
+}

@@ -78,3 +78,18 @@ fn without_std_or_its_source_the_rustup_command_is_printed_and_not_run() {
     project.run_with_input(on_a_terminal.env_remove("RUSTC"), b"y\n").says("[y/N]");
     assert!(project.has("rustup-ran"));
 }
+
+#[test]
+fn a_damaged_entry_is_made_again() {
+    let project = Project::with_lib("#[test] fn works() {}");
+    let run = || project.run_command(&mut with_own_cache(&project, &format!("test {} --mode native", host())));
+    run().exits(0);
+    for damage in [
+        |path: &std::path::Path| std::fs::write(path, "").unwrap(),
+        |path: &std::path::Path| std::fs::remove_file(path).unwrap(),
+    ] {
+        let mut files = walkdir::WalkDir::new(project.root.join("cache")).into_iter().flatten();
+        damage(files.find(|file| file.file_type().is_file() && file.file_name() == "agent").unwrap().path());
+        run().exits(0).outcomes(&[("works", "pass")]);
+    }
+}

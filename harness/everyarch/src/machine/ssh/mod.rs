@@ -55,6 +55,7 @@ struct Board {
     attached: AtomicBool,
     agent: Utf8PathBuf,
     variables: Vec<String>,
+    prefixes: &'static [&'static str],
     cpus: usize,
     kernel: String,
 }
@@ -93,8 +94,17 @@ impl Board {
         copier.update(&connection, &wanted)?;
 
         let (agent, variables, attached) = (kit.agent.clone(), options.variables.clone(), AtomicBool::new(false));
-        let mut board =
-            Board { connection, copier, wanted, attached, agent, variables, cpus: 1, kernel: String::new() };
+        let mut board = Board {
+            connection,
+            copier,
+            wanted,
+            attached,
+            agent,
+            variables,
+            prefixes: options.variable_prefixes,
+            cpus: 1,
+            kernel: String::new(),
+        };
         let found = probe::afresh(&board)?;
         board.cpus = found.number(&Key::new(probe::CPUS)).map_or(1, |cpus| cpus as usize);
         board.kernel = found.text(&Key::new(probe::KERNEL)).unwrap_or_default().to_owned();
@@ -103,11 +113,11 @@ impl Board {
 
     /// The rest of this process's own environment is about this machine, and may hold secrets.
     fn takes_variable(&self, name: &OsStr, value: &OsStr) -> bool {
-        const FOR_TESTS: [&str; 7] =
-            ["RUST_", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_EXE_", "EVERYARCH_RECORDS", "INSTA_", "GTEST_"];
         let text = name.to_string_lossy();
         let was_set_for_it = std::env::var_os(name).as_deref() != Some(value) && text != "PATH";
-        was_set_for_it || FOR_TESTS.iter().any(|start| text.starts_with(start)) || self.variables.contains(&text.into())
+        was_set_for_it
+            || self.prefixes.iter().any(|start| text.starts_with(start))
+            || self.variables.contains(&text.into())
     }
 }
 

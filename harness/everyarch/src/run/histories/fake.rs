@@ -137,7 +137,9 @@ impl<'a> Fake<'a> {
             for &test in waiting.by_ref().take(threads - running.len()) {
                 running.push((test, 0));
             }
-            let is_doomed = running.iter().any(|&(test, _)| tests[test].nature == Nature::LosesGuest);
+            let is_doomed = running
+                .iter()
+                .any(|&(test, ticks)| tests[test].nature == Nature::LosesGuest && ticks == tests[test].ticks);
             if !is_doomed || tests.len().is_multiple_of(2) {
                 for (test, outcome) in unsent.drain(..) {
                     self.tell_end(test, outcome, watcher);
