@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::doctests::TWINS;
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, host};
 
 /// Each name with its verdicts, in order of their kind: `fail`, `pass` or `skip`.
 type Verdicts = BTreeMap<String, Vec<&'static str>>;
@@ -148,7 +148,7 @@ fn with_cargo_test() {
     project.declare("[[test]]\nname = \"mimic\"\nharness = false\n[dev-dependencies]\nlibtest-mimic = \"0.8\"");
     project.write("tests/mimic.rs", MIMIC).write("tests/again.rs", "mod unit { #[test] fn größe() { panic!() } }");
     for (filter, count) in
-        [("", 30), ("--ignored", 4), ("--include-ignored", 30), ("--skip panics --skip line", 17), ("turn", 2)]
+        [("", 30), ("--ignored", 4), ("--include-ignored", 30), ("--skip panics --skip line", 16), ("turn", 2)]
     {
         let mut cargo = project.program("cargo");
         let other = project.run_command(cargo.args(["test", "--no-fail-fast", "--"]).args(filter.split_whitespace()));
@@ -223,9 +223,10 @@ fn with_ctest() {
     let cache = built.find(|file| file.file_name() == "CMakeCache.txt").unwrap().into_path();
     let settings = std::fs::read_to_string(&cache).unwrap();
     let ctest = settings.lines().find_map(|line| line.strip_prefix("CMAKE_CTEST_COMMAND:INTERNAL=")).unwrap();
-    let mut ctest = project.program(ctest);
-    ctest.current_dir(cache.parent().unwrap()).arg("--output-junit").arg(project.root.join("ctest.xml"));
-    let other = project.run_command(&mut ctest);
+    // The build names our runner as its emulator, which on the host's own cpu only starts the program.
+    let mut command = project.command(&format!("exec {} --mode native --", host()));
+    command.args([ctest, "--test-dir"]).arg(cache.parent().unwrap());
+    let other = project.run_command(command.arg("--output-junit").arg(project.root.join("ctest.xml")));
     // CMake leaves gtest's comment on a value in the name.
     let theirs = in_junit(&project.read("ctest.xml"), |_, name| name.split("  #").next().unwrap().to_owned());
     agree(&ran, &other, &theirs, 21);

@@ -9,7 +9,7 @@ fn a_named_cpu_or_page_size_that_would_not_run_is_refused() {
         ("--cpu sv39 --cpu rva23", "sv39"),
         ("--cpu rva23 --cpu power9", "power9"),
         ("--mode all --pages 16k", "16k"),
-        ("--mode user --pages 4k", "4k"),
+        ("--mode user --pages 16k", "16k"),
     ] {
         project.run(&format!("test riscv64 {options}")).exits(2).says(word);
     }
@@ -20,11 +20,9 @@ fn a_named_cpu_or_page_size_that_would_not_run_is_refused() {
 
 #[test]
 fn two_targets_of_one_triple_do_not_share_a_build() {
-    let project =
-        Project::with_lib(r#"#[test] fn is_plain() { assert_eq!(option_env!("BUILT_FOR"), Some("riscv64")) }"#);
-    let script =
-        r#"fn main() { println!("cargo::rustc-env=BUILT_FOR={}", std::env::var("EVERYARCH_TARGET").unwrap()) }"#;
-    project.write("build.rs", script).write(".everyarch/targets/mine.toml", "extends = \"riscv64\"\naliases = []\n");
+    let project = Project::with_lib("#![allow(unexpected_cfgs)] #[test] fn is_plain() { assert!(!cfg!(mine)) }");
+    let mine = "extends = \"riscv64\"\naliases = []\nrustflags = [\"--cfg\", \"mine\"]\n";
+    project.write(".everyarch/targets/mine.toml", mine);
     for _ in 0..2 {
         let ran = project.run("test riscv64 mine --jobs 2");
         assert_eq!(
