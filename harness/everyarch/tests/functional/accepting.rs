@@ -19,11 +19,11 @@ fn it_names_each_failure_that_it_records() {
 fn it_keeps_the_records_and_reasons_of_tests_that_this_build_leaves_out() {
     let project = Project::with_lib("#[test] fn a() {} #[test] #[cfg(feature = \"x\")] fn gated() { panic!() }");
     project.declare("[features]\ndefault = [\"x\"]\nx = []").run("test riscv64 --accept").exits(0);
-    project.write(FILE, &project.read(FILE).replace("fail gated", "fail gated because \"theirs\""));
+    project.write(FILE, &project.read(FILE).replace("fail gated", "fail gated because \"their bug\""));
     project.run("test riscv64 --no-default-features").exits(1).says("gated: vanished");
     project.run("test riscv64 --no-default-features --accept").exits(0).says("its record stays");
     project.run("test riscv64 --no-default-features").exits(0);
-    assert_eq!(project.run("test riscv64").exits(0).test("gated")["reason"], "theirs");
+    assert_eq!(project.run("test riscv64").exits(0).test("gated")["reason"], "their bug");
 
     // Once no build has the test, its record goes.
     project.write("src/lib.rs", "#[test] fn a() {}").run("test riscv64").exits(1).says("gated: vanished");
@@ -58,10 +58,10 @@ fn two_runs_at_once_both_end_up_in_the_snapshot() {
 fn a_cell_can_be_dropped_and_the_rest_stays() {
     let project = Project::with_lib("#[test] fn a() {} #[test] fn b() { panic!() }");
     project.run("test riscv64 --cpu rva23 --cpu vlen128 --accept").exits(0);
-    project.write(FILE, &project.read(FILE).replace("fail b", "fail b because \"theirs\""));
+    project.write(FILE, &project.read(FILE).replace("fail b", "fail b because \"their bug\""));
     project.run("drop-cell riscv64 user/vlen129").exits(2).says("did you mean `user/vlen128`?");
     project.run("drop-cell rv64 user/vlen128").exits(0);
-    assert!(project.read(FILE).ends_with("cells user/rva23\n\nbinary demo::lib\npass a\nfail b because \"theirs\"\n"));
+    assert!(project.read(FILE).ends_with("cells user/rva23\n\nbinary demo::lib\npass a\nfail b because \"their bug\"\n"));
 }
 
 #[test]

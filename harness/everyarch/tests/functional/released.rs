@@ -3,7 +3,7 @@
 use crate::project::Project;
 
 const SNAPSHOT: &str = "---\nsource: everyarch\nexpression: \"demo on riscv64\"\n---\nformat 1\n\
-    cells user/rva23 user/vlen128\n\nbinary demo::lib\npass a\nfail b because \"theirs\" @ user/rva23\npass b @ user/vlen128\n";
+    cells user/rva23 user/vlen128\n\nbinary demo::lib\npass a\nfail b because \"their bug\" @ user/rva23\npass b @ user/vlen128\n";
 
 const RESULTS: &str = include_str!("released/results.json");
 
@@ -17,8 +17,8 @@ fn a_snapshot() {
     let project = Project::with_lib("#[test] fn a() {} #[test] fn b() { panic!() }");
     for text in as_saved(SNAPSHOT) {
         let ran = project.write("snapshots/riscv64.snap", &text).run("test riscv64");
-        assert_eq!(ran.exits(0).test("b")["reason"], "theirs");
-        project.run("report --table").exits(0).says("theirs");
+        assert_eq!(ran.exits(0).test("b")["reason"], "their bug");
+        project.run("report --table").exits(0).says("their bug");
     }
     project.run("test riscv64 --accept").exits(0);
     let body = SNAPSHOT.split_once("format 1").unwrap().1;
