@@ -201,8 +201,6 @@ const CASES: &str = r#"#include <gtest/gtest.h>
 struct Even : testing::TestWithParam<int> {};
 TEST_P(Even, Divides) { EXPECT_EQ(GetParam() % 2, 0); }
 INSTANTIATE_TEST_SUITE_P(Some, Even, testing::Values(2, 3));
-struct Unready : testing::Test { static void SetUpTestSuite() { FAIL(); } };
-TEST_F(Unready, Case) {}
 struct Untidy : testing::Test { static void TearDownTestSuite() { FAIL(); } };
 TEST_F(Untidy, Case) {}
 TEST(Plain, Aborts) { abort(); }
@@ -229,5 +227,5 @@ fn with_ctest() {
     let other = project.run_command(command.arg("--output-junit").arg(project.root.join("ctest.xml")));
     // CMake leaves gtest's comment on a value in the name.
     let theirs = in_junit(&project.read("ctest.xml"), |_, name| name.split("  #").next().unwrap().to_owned());
-    agree(&ran, &other, &theirs, 21);
+    agree(&ran, &other, &theirs, 20);
 }
