@@ -104,7 +104,12 @@ pub(crate) fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> Resul
 pub(crate) fn link_or_copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<()> {
     create_parent(to.as_ref())?;
     let from = fs::canonicalize(&from).at("read", &from)?;
-    fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).at("create", &to)
+    match fs::hard_link(&from, &to) {
+        // What is there may be the same file already, which a copy would empty.
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => fs::copy(&from, &to).map(drop),
+        other => other,
+    }
+    .at("create", &to)
 }
 
 /// The entries of a folder in order, or none if it cannot be read.

@@ -16,7 +16,10 @@ TEST(First, Poisons) { poisoned = true; }
 TEST(First, Minds) { if (poisoned && is("dies")) abort(); }
 TEST(Known, Fails) { FAIL(); }
 TEST(Known, Crashes) { abort(); }
-struct Tidy : testing::Test { static void TearDownTestSuite() { EXPECT_FALSE(is("leaks")); } };
+struct Tidy : testing::Test {
+    static void SetUpTestSuite() { EXPECT_FALSE(is("unready")); }
+    static void TearDownTestSuite() { EXPECT_FALSE(is("leaks")); }
+};
 TEST_F(Tidy, Fine) {}
 template <class T> struct Size : testing::Test {};
 struct Names { template <class T> static std::string GetName(int) { return sizeof(T) == 4 ? "int" : "long long"; } };
@@ -72,6 +75,8 @@ fn a_program_with_its_own_main_and_printer_is_judged_case_by_case() {
     run("", "--accept").exits(0);
     run("", "").exits(0);
     run("dies", "").exits(1).says("while running First.Minds");
+    // gtest prints that it skips the cases of a suite whose set-up failed.
+    assert_eq!(run("unready", "").exits(1).test("Tidy.Fine")["outcome"], "fail");
     let ran = run("leaks", "");
     assert_eq!(ran.exits(1).says(".snap.new").does_not_say("cargo insta").test("Tidy.Fine")["outcome"], "fail");
 }

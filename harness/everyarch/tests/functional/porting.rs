@@ -102,8 +102,7 @@ fn a_library_that_is_reinstalled_in_the_users_sysroot_is_the_one_that_runs() {
     );
     let ran = project.run_command(project.command("exec riscv64 -- sh -c").arg("\"$CC\" -print-sysroot"));
     let ours = String::from_utf8(ran.exits(0).output.stdout.clone()).unwrap();
-    // Links, in folders of our own.
-    project.run_command(project.program("cp").args(["-rs", ours.trim(), "sysroot"])).exits(0);
+    project.run_command(project.program("cp").args(["-a", ours.trim(), "sysroot"])).exits(0);
     project.write(".everyarch/targets/riscv64.toml", "[tools]\nsysroot = \"../../sysroot\"\n");
     for folder in ["usr/lib", "usr/lib/riscv64-linux-gnu"] {
         for (value, code) in [(1, 1), (2, 0)] {
