@@ -1,5 +1,6 @@
 //! Sets gdb up for a program of a target. Each machine then has its own way to connect the two.
 
+use std::path::Path;
 use std::process::Command;
 
 use camino::Utf8PathBuf;
@@ -42,15 +43,13 @@ pub(crate) fn debug(store: &Store, cell: &Cell<'_>, kit: &Kit, machine: &dyn Mac
 }
 
 impl Server {
-    /// Has gdb talk to the server inside `machine`, over the standard streams of our runner.
-    pub(super) fn debug(&self, machine: &dyn Machine, launch: &Launch, mut gdb: Command) -> Result<Exit> {
+    /// Has gdb talk to the server inside `machine`, over the standard streams of our runner. `file` is the program,
+    /// byte for byte as the machine has it: gdb finds where it was loaded only if their headers are the same.
+    pub(super) fn debug(&self, machine: &dyn Machine, launch: &Launch, file: &Path, mut gdb: Command) -> Result<Exit> {
         let mut words = [self.runner.as_str(), self.program.as_str(), "--once", "-"].map(String::from).to_vec();
         let program = [launch.program.as_os_str()].into_iter().chain(launch.args.iter().map(AsRef::as_ref));
         words.extend(program.map(|word| word.to_string_lossy().into_owned()));
-        gdb.arg(&launch.program)
-            .arg("-ex")
-            .arg(format!("target remote | {}", quote_all(words)))
-            .env("SHELL", "/bin/sh");
+        gdb.arg(file).arg("-ex").arg(format!("target remote | {}", quote_all(words))).env("SHELL", "/bin/sh");
         with_attached(machine, |attachment| process::in_foreground(attachment.set_up(&mut gdb)))
     }
 }

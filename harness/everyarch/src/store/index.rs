@@ -22,6 +22,8 @@ pub(super) struct Package {
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub(super) enum Follow {
     Everything,
+    /// Everything but what a compiler links and includes of the C library and the kernel.
+    AllButLibc,
     /// Libraries, their headers and their data.
     Libraries,
     /// The same, less the C and C++ run-time libraries, which come with the compiler.
@@ -124,6 +126,8 @@ impl Follow {
             || name.starts_with("lib") && !["perl", "python", "javascript", "doc"].contains(&&*package.section);
         match self {
             Follow::Everything => true,
+            // The host's own `libc6` stays, since the compiler runs with it.
+            Follow::AllButLibc => !["libc6-", "linux-libc-dev"].iter().any(|start| name.starts_with(start)),
             Follow::Libraries => library,
             Follow::LibrariesAboveLibc => {
                 library

@@ -61,7 +61,9 @@ fn a_cell_can_be_dropped_and_the_rest_stays() {
     project.write(FILE, &project.read(FILE).replace("fail b", "fail b because \"their bug\""));
     project.run("drop-cell riscv64 user/vlen129").exits(2).says("did you mean `user/vlen128`?");
     project.run("drop-cell rv64 user/vlen128").exits(0);
-    assert!(project.read(FILE).ends_with("cells user/rva23\n\nbinary demo::lib\npass a\nfail b because \"their bug\"\n"));
+    assert!(
+        project.read(FILE).ends_with("cells user/rva23\n\nbinary demo::lib\npass a\nfail b because \"their bug\"\n")
+    );
 }
 
 #[test]

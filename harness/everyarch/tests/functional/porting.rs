@@ -102,8 +102,14 @@ fn a_library_that_is_reinstalled_in_the_users_sysroot_is_the_one_that_runs() {
     );
     let ran = project.run_command(project.command("exec riscv64 -- sh -c").arg("\"$CC\" -print-sysroot"));
     let ours = String::from_utf8(ran.exits(0).output.stdout.clone()).unwrap();
-    project.run_command(project.program("cp").args(["-a", ours.trim(), "sysroot"])).exits(0);
+    let copy = "mkdir -p sysroot/usr; cd sysroot; cp -a \"$0/usr/riscv64-linux-gnu\" usr
+        ln -s usr/riscv64-linux-gnu/lib lib; ln -s riscv64-linux-gnu/include usr/include
+        echo '#define IS_MINE' >> usr/include/features.h";
+    project.run_command(project.program("sh").args(["-ec", copy, ours.trim()])).exits(0);
     project.write(".everyarch/targets/riscv64.toml", "[tools]\nsysroot = \"../../sysroot\"\n");
+    project.write("headers.cc", "#include <string>\nint main() { IS_MINE return std::stoi(\"0\"); }");
+    project.cross_shell("\"$CXX\" headers.cc -o headers");
+    project.run("run riscv64 -- ./headers").exits(0);
     for folder in ["usr/lib", "usr/lib/riscv64-linux-gnu"] {
         for (value, code) in [(1, 1), (2, 0)] {
             project.write("mine.c", &format!("int mine(void) {{ return {value}; }}"));

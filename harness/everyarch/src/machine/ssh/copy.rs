@@ -117,16 +117,10 @@ impl Copier {
 
     fn file(&self, to: &Connection, path: &Path, there: &Path) -> Result<()> {
         let mode = fs::metadata(path).at("read", path)?.permissions().mode() & 0o777;
-        let is_ours = kind_of(path) == self.kind;
-        if is_ours {
+        if kind_of(path) == self.kind {
             self.libraries_of(to, path)?;
         }
-        // The C library is a program too, but must stay as it is.
-        let is_program = mode & 0o111 != 0
-            && !path.starts_with(&self.runtime.prefix)
-            && loader_of(path).as_ref() == Some(&self.runtime.loader)
-            && is_ours;
-        let patched = is_program.then(|| self.for_our_loader(path)).transpose()?;
+        let patched = self.patched(path)?;
         let mut file = File::open(patched.as_deref().unwrap_or(path)).at("read", path)?;
         send(to, there, wire::GONE, Vec::new())?;
         loop {
@@ -137,6 +131,16 @@ impl Copier {
                 return Ok(());
             }
         }
+    }
+
+    /// What the board gets in place of the file at `path`, if that is a program of the target.
+    pub(super) fn patched(&self, path: &Path) -> Result<Option<tempfile::TempPath>> {
+        // The C library is a program too, but must stay as it is.
+        let is_program = fs::metadata(path).at("read", path)?.permissions().mode() & 0o111 != 0
+            && !path.starts_with(&self.runtime.prefix)
+            && loader_of(path).as_ref() == Some(&self.runtime.loader)
+            && kind_of(path) == self.kind;
+        is_program.then(|| self.for_our_loader(path)).transpose()
     }
 
     fn libraries_of(&self, to: &Connection, path: &Path) -> Result<()> {

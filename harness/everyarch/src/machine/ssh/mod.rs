@@ -182,6 +182,7 @@ impl Machine for Board {
 
     fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<Server>) -> Result<Exit> {
         self.copier.program(&self.connection, &launch.program)?;
-        server()?.debug(self, launch, gdb)
+        let patched = self.copier.patched(&launch.program)?;
+        server()?.debug(self, launch, patched.as_deref().unwrap_or(&launch.program), gdb)
     }
 }

@@ -192,6 +192,6 @@ impl Machine for System<'_> {
     }
 
     fn debug(&self, launch: &Launch, gdb: Command, server: &dyn Fn() -> Result<Server>) -> Result<Exit> {
-        server()?.debug(self, launch, gdb)
+        server()?.debug(self, launch, &launch.program, gdb)
     }
 }

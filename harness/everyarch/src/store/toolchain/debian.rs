@@ -12,14 +12,16 @@ pub(super) struct DebianGcc;
 impl Toolchain for DebianGcc {
     fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
         let debian = target.debian.as_ref().filter(|debian| debian.libc == Libc::Glibc)?;
-        Some(fetch(store, target, debian))
+        // This GCC looks beside itself before it looks in a sysroot, so there it must find no C library.
+        let follow = if target.tools.sysroot.is_some() { Follow::AllButLibc } else { Follow::Everything };
+        Some(fetch(store, target, debian, follow))
     }
 }
 
-pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian) -> Result<Compiler> {
+pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Follow) -> Result<Compiler> {
     let compiler = format!("g++-{}", debian.gnu_triple.replace('_', "-"));
     let what = format!("GCC for {}", target.name);
-    let recipe = Recipe { what, arch: None, packages: vec![compiler], follow: Follow::Everything, only: vec![] };
+    let recipe = Recipe { what, arch: None, packages: vec![compiler], follow, only: vec![] };
     let (tree, packages) = store.tree(&target.name, "gcc", &recipe)?;
     let prefix = format!("{tree}/usr/bin/{}-", debian.gnu_triple);
     let is_gcc = |name: &str| name.starts_with("gcc-") && name[4..].starts_with(|c: char| c.is_ascii_digit());

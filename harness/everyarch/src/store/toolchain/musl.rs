@@ -26,7 +26,8 @@ pub(super) struct DebianMusl;
 impl Toolchain for DebianMusl {
     fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
         let debian = target.debian.as_ref().filter(|debian| debian.libc == Libc::Musl)?;
-        Some(super::debian::fetch(store, target, debian).and_then(|gnu| retarget(store, &target.name, debian, gnu)))
+        let gnu = super::debian::fetch(store, target, debian, Follow::Everything);
+        Some(gnu.and_then(|gnu| retarget(store, &target.name, debian, gnu)))
     }
 }
 
