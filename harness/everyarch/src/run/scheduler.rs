@@ -138,7 +138,8 @@ impl Scheduler<'_> {
         let tried = lock(&self.tried_alone);
         let untried = |tests: &[TestId], unfinished_only: bool| -> Vec<TestId> {
             let is_left = |test: &&TestId| {
-                !tried.contains_key(*test) && !(unfinished_only && summary.outcomes.contains_key(*test))
+                let is_spared = unfinished_only && summary.outcomes.contains_key(*test);
+                !tried.contains_key(*test) && !is_spared
             };
             tests.iter().filter(is_left).cloned().collect()
         };
