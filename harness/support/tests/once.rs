@@ -47,7 +47,7 @@ fn in_child(failing: impl FnOnce()) -> Output {
 
 /// The text after the location of each line on stderr, other than an emulator's notice of the abort.
 fn messages(output: &Output) -> Vec<&str> {
-    let lines = str::from_utf8(&output.stderr).unwrap().lines().filter(|line| !line.starts_with("qemu: "));
+    let lines = std::str::from_utf8(&output.stderr).unwrap().lines().filter(|line| !line.starts_with("qemu: "));
     let prefix = format!("assertion failed at {}:", file!());
     lines
         .map(|line| line.strip_prefix(&prefix).unwrap_or_else(|| panic!("{line}")).split_once(": ").unwrap().1)
