@@ -36,6 +36,7 @@ pub(crate) struct Config {
     pub(crate) package: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) debian_packages: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
     pub(crate) share: Vec<Utf8PathBuf>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) variants: BTreeMap<String, Variant>,

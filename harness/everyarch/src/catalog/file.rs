@@ -91,7 +91,7 @@ impl<'de> Deserialize<'de> for Version {
 }
 
 /// A list that may be written as its only item.
-pub(crate) fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn one_or_many<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
     enum Either {
@@ -99,8 +99,8 @@ pub(crate) fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
         Many(Vec<String>),
     }
     Ok(match Either::deserialize(deserializer)? {
-        Either::One(one) => vec![one],
-        Either::Many(many) => many,
+        Either::One(one) => vec![one.into()],
+        Either::Many(many) => many.into_iter().map(T::from).collect(),
     })
 }
 

@@ -39,6 +39,9 @@ impl CellOptions {
     pub(super) fn session(&self, folder: &Utf8Path) -> Result<Session> {
         let mut session = Session::open(folder, self.against.as_deref(), self.prefix.as_deref(), self.offline)?;
         session.options.root |= self.guest_root;
+        if let Some(path) = self.share.iter().find(|path| !path.exists()) {
+            return Err(Error::usage(format!("there is no {path} to share")));
+        }
         session.options.shares.extend(self.share.iter().map(files::absolute).collect::<Result<Vec<_>>>()?);
         Ok(session)
     }

@@ -15,12 +15,39 @@ use crate::os::launch::Launch;
 
 pub(crate) struct Gtest {
     launch: Launch,
-    /// The values of `--gtest_filter` with which its build system would run it, unless that runs it whole.
-    patterns: Option<Vec<String>>,
+    /// Each way in which its build system would run it.
+    choices: Vec<Choice>,
+}
+
+/// The cases that one start of a program takes. The default is all that are not disabled.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choice {
+    /// The value of `--gtest_filter`, which takes everything if it is empty.
+    pub(crate) filter: String,
+    /// Whether it has `--gtest_also_run_disabled_tests`.
+    pub(crate) with_disabled: bool,
+}
+
+/// Some filters together. CTest may give each case one of its own, so plain names are looked up.
+struct Filters<'a> {
+    names: HashSet<&'a str>,
+    patterns: Vec<&'a str>,
+}
+
+impl<'a> Filters<'a> {
+    fn new(choices: impl Iterator<Item = &'a Choice>) -> Self {
+        let names: HashSet<_> = choices.map(|choice| choice.filter.as_str()).collect();
+        let is_pattern = |filter: &&str| filter.is_empty() || filter.contains(['*', '?', ':', '-']);
+        Filters { patterns: names.iter().copied().filter(is_pattern).collect(), names }
+    }
+
+    fn take(&self, test: &TestId) -> bool {
+        self.names.contains(test.name()) || self.patterns.iter().any(|filter| passes(filter, test.name()))
+    }
 }
 
 impl Gtest {
-    pub(crate) fn new(mut launch: Launch, patterns: Option<Vec<String>>) -> Self {
+    pub(crate) fn new(mut launch: Launch, choices: Vec<Choice>) -> Self {
         // Inherited, these would leave tests out, or change what is printed.
         let unwanted = [
             "TOTAL_SHARDS",
@@ -37,7 +64,7 @@ impl Gtest {
             name.strip_prefix("GTEST_").is_some_and(|name| unwanted.contains(&name)) || name.starts_with("TESTBRIDGE_")
         });
         launch.args.retain(|word| !word.as_encoded_bytes().starts_with(b"--gtest_brief"));
-        Gtest { launch: launch.with_args(["--gtest_color=no"]), patterns }
+        Gtest { launch: launch.with_args(["--gtest_color=no"]), choices }
     }
 }
 
@@ -148,13 +175,13 @@ impl Protocol for Gtest {
             return Err(answer.failure("no list of tests came as JSON, and the program"));
         };
         let mut tests: Vec<_> = report.tests().map(|(test, _)| test).collect();
-        if let Some(patterns) = &self.patterns {
-            let names: HashSet<_> = patterns.iter().map(String::as_str).collect();
-            let globs: Vec<_> = patterns.iter().filter(|pattern| pattern.contains(['*', '?', ':', '-'])).collect();
-            tests.retain(|test| names.contains(test.name()) || globs.iter().any(|filter| passes(filter, test.name())));
-        }
-        tests.retain(|test| selection.ignored() != Ignored::Only || is_disabled(test.name()));
-        Ok(Box::new(Listed { launch: &self.launch, selection, tests }))
+        let taken = Filters::new(self.choices.iter());
+        tests.retain(|test| taken.take(test));
+        let enabled = Filters::new(self.choices.iter().filter(|choice| choice.with_disabled));
+        let ignored: HashSet<_> =
+            tests.iter().filter(|test| is_disabled(test.name()) && !enabled.take(test)).cloned().collect();
+        tests.retain(|test| selection.ignored() != Ignored::Only || ignored.contains(test));
+        Ok(Box::new(Listed { launch: &self.launch, selection, tests, ignored }))
     }
 }
 
@@ -162,6 +189,8 @@ struct Listed<'a> {
     launch: &'a Launch,
     selection: &'a Selection,
     tests: Vec<TestId>,
+    /// The disabled cases that the build system would not run.
+    ignored: HashSet<TestId>,
 }
 
 impl Suite for Listed<'_> {
@@ -174,14 +203,15 @@ impl Suite for Listed<'_> {
     }
 
     fn settled(&self, test: &TestId) -> Option<(Verdict, Place)> {
-        let is_skipped = is_disabled(test.name()) && self.selection.ignored() == Ignored::Skipped;
+        let is_skipped = self.ignored.contains(test) && self.selection.ignored() == Ignored::Skipped;
         is_skipped.then(|| (Verdict::ignored("disabled"), Place::Cell))
     }
 
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
         let patterns: Vec<_> = batch.tests.iter().map(pattern_for).collect();
+        let has_disabled = batch.tests.iter().any(|test| is_disabled(test.name()));
         let launch = (self.launch.clone().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
-            .with_args(self.selection.ignored().flag().map(|_| "--gtest_also_run_disabled_tests"))
+            .with_args(has_disabled.then_some("--gtest_also_run_disabled_tests"))
             .with_args([format!("--gtest_filter={}", patterns.join(":"))]);
         let tests = batch.tests.iter().collect();
         (

@@ -135,7 +135,12 @@ impl Suite for Listed<'_> {
         } else if self.by_name {
             let name = if self.takes_kinds { test.name() } else { without_kind(test.name()) };
             let is_wanted = self.ignored.contains(test.name()) && self.selection.ignored() != Ignored::Skipped;
-            launch.with_args(["--exact", name, "--nocapture"]).with_args(is_wanted.then_some("--ignored"))
+            let ignored = is_wanted.then_some("--ignored");
+            // A simple harness looks for the name where nextest puts it, but there one like this would be an option.
+            match name.starts_with('-') {
+                true => launch.with_args(["--exact", "--nocapture"]).with_args(ignored).with_args(["--", name]),
+                false => launch.with_args(["--exact", name, "--nocapture"]).with_args(ignored),
+            }
         } else {
             launch.with_args(self.selection.ignored().flag())
         };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Ask, Batch, Habits, Protocol, Reader, Report, Suite};
+use crate::machine::Channel;
 use crate::model::error::{Error, Result};
 use crate::model::{Exit, Listing, Outcome, Place, Selection, TestId, Verdict};
 use crate::os::launch::Launch;
@@ -22,11 +23,16 @@ pub(crate) struct Expectation {
     /// Whether death by a signal is a way to fail like any other, as it is to rustdoc. To CTest it never passes.
     pub(crate) signal_is_failure: bool,
     pub(crate) skip_code: Option<i32>,
-    /// Patterns of CTest's that decide by the output.
+    /// Regular expressions that decide by the output.
     pub(crate) pass_patterns: Vec<String>,
     pub(crate) fail_patterns: Vec<String>,
     pub(crate) skip_patterns: Vec<String>,
+    /// It fails unless these are there when it starts.
+    pub(crate) required_files: Vec<String>,
 }
+
+/// How much output patterns are held against.
+const MOST_SEARCHED_MIB: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Programs {
@@ -82,18 +88,33 @@ impl Suite for Listed<'_> {
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
         let test = &batch.tests[0];
         let Action::Run(launch, expectation) = self.actions[test] else { unreachable!("{test} is settled") };
-        (launch.clone(), Box::new(ByStatus { test, expectation }))
+        let lacks = expectation.required_files.iter().find(|file| !launch.folder.join(file).exists());
+        let has_patterns = [&expectation.pass_patterns, &expectation.fail_patterns, &expectation.skip_patterns]
+            .iter()
+            .any(|patterns| !patterns.is_empty());
+        (launch.clone(), Box::new(ByStatus { test, expectation, lacks, whole_output: has_patterns.then(Vec::new) }))
     }
 }
 
 struct ByStatus<'a> {
     test: &'a TestId,
     expectation: &'a Expectation,
+    /// A required file that is not there.
+    lacks: Option<&'a String>,
+    /// Kept only for patterns, which may match in the part that a report leaves out.
+    whole_output: Option<Vec<u8>>,
 }
 
 impl Reader for ByStatus<'_> {
+    fn feed(&mut self, channel: Channel<'_>, bytes: &[u8]) {
+        let kept = self.whole_output.as_mut().filter(|kept| kept.len() <= MOST_SEARCHED_MIB << 20);
+        if let (Channel::Stdout | Channel::Stderr, Some(kept)) = (channel, kept) {
+            kept.extend_from_slice(bytes);
+        }
+    }
+
     fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report> {
-        let verdict = exit.map(|exit| self.judge(exit, &output)).transpose()?.flatten();
+        let verdict = exit.map(|exit| self.judge(exit)).transpose()?.flatten();
         Ok(Report {
             verdicts: Vec::from_iter(verdict.map(|verdict| (self.test.clone(), verdict))),
             fits_verdicts: true,
@@ -104,11 +125,22 @@ impl Reader for ByStatus<'_> {
 
 impl ByStatus<'_> {
     /// None if the process died.
-    fn judge(&self, exit: &Exit, output: &str) -> Result<Option<Verdict>> {
-        let rules = self.expectation;
+    fn judge(&self, exit: &Exit) -> Result<Option<Verdict>> {
+        if let Some(file) = self.lacks {
+            return Ok(Some(Verdict::because(
+                Outcome::Fail,
+                format!("it requires the file {file}, which is not there"),
+            )));
+        }
+        let (rules, output) = (self.expectation, self.whole_output.as_deref().unwrap_or_default());
+        if output.len() > MOST_SEARCHED_MIB << 20 {
+            let test = self.test.name();
+            return Err(Error::unavailable(format!("{test} printed over {MOST_SEARCHED_MIB} MiB, too much to search")));
+        }
+        let output = String::from_utf8_lossy(output);
         let any_matches = |patterns: &[String]| {
-            patterns.iter().try_fold(false, |found, pattern| match regex_lite::Regex::new(&format!("(?s){pattern}")) {
-                Ok(regex) => Ok(found || regex.is_match(output)),
+            patterns.iter().try_fold(false, |found, pattern| match regex_lite::Regex::new(pattern) {
+                Ok(regex) => Ok(found || regex.is_match(&output)),
                 Err(cause) => {
                     Err(Error::usage(format!("cannot use the pattern `{pattern}` of {}: {cause}", self.test.name())))
                 }

@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Snapshots;
 use super::cell::Account;
-use crate::model::{Outcome, PackageId, Plan, Versions};
-use crate::schema::snapshot::{Record, Records, Snapshot};
+use crate::model::{BuildName, Built, Ignored, Outcome, PackageId, Place, Plan, Versions};
+use crate::schema::records::{Key, Record, Records};
+use crate::schema::snapshot::Snapshot;
 use crate::schema::{Difference, TestResult};
+
+/// The fact that we add to a failed doctest.
+const FAILED_IN: &str = "failed_in";
 
 /// What a package has accepted on one target.
 #[derive(Clone, Debug, Default)]
@@ -30,11 +34,12 @@ pub(crate) struct Revision {
     pub(crate) is_thorough: bool,
 }
 
-/// A binary and a test, as a snapshot names them.
-type Key = (String, String);
-
 fn key(test: &TestResult) -> Key {
     (test.binary.clone(), test.recorded_name().to_owned())
+}
+
+fn build_name(plan: &Plan, built: Option<&Built>, package: &PackageId) -> BuildName {
+    plan.build_name(built.and_then(|built| built.flavours.get(package)))
 }
 
 /// Marks the expected failures and notes the differences in `accounts`, and gives each package's revision.
@@ -60,7 +65,7 @@ pub(super) fn hold_against(
         };
         let is_recorded = |package, test: &TestResult| {
             reference(package)
-                .and_then(|records| records.get(&key(test)))
+                .and_then(|records| records.get(&key(test), &build_name(plan, account.built, package)))
                 .is_some_and(|record| record.outcome == test.outcome)
         };
         let is_known =
@@ -68,14 +73,28 @@ pub(super) fn hold_against(
         account.result.idle_as_recorded = is_known
             && account.result.error.is_none()
             && account.tests.iter().all(|((binary, _), test)| !test.ran() && is_recorded(&binary.package, test));
+        if account.result.idle_as_recorded {
+            let taken: HashSet<_> = account.tests.values().map(key).collect();
+            let leaves_out = |package| {
+                let build = build_name(plan, account.built, package);
+                reference(package).is_some_and(|records| {
+                    let own =
+                        records.tests().filter(|test| records.builds_of(test).iter().any(|name| build.is_alike(name)));
+                    let mut left_out =
+                        own.filter(|test| !taken.contains(test)).filter_map(|test| records.get(test, &build));
+                    left_out.any(|record| record.outcome != Outcome::Skip)
+                })
+            };
+            account.result.idle_by_choice = account.built.iter().flat_map(|built| &built.packages).any(leaves_out);
+        }
     }
     revisions
 }
 
 fn revise(plan: &Plan, package: &PackageId, accounts: &mut [Account<'_>], accepted: Accepted) -> Revision {
     let before = accepted.snapshot.unwrap_or_default();
-    let build = plan.build.name();
-    let comparison = Comparison { plan, package, is_known_build: before.builds().contains(&build), build };
+    let build = build_name(plan, accounts.iter().find_map(|account| account.built), package);
+    let comparison = Comparison { plan, package, build };
     let (snapshot, tools) = (before.clone(), accepted.tools.clone());
     let mut revision = Revision { snapshot, tools, has_news: false, differs: false, is_thorough: !plan.is_filtered() };
     let mut covered = HashSet::new();
@@ -109,7 +128,9 @@ fn revise(plan: &Plan, package: &PackageId, accounts: &mut [Account<'_>], accept
             comparison.record(account, &missing, revision.snapshot.cells.entry(label.clone()).or_default());
             revision.tools.extend(account.result.tools.clone());
             revision.has_news = true;
-            revision.is_thorough &= account.built.is_some_and(|built| built.has_every_binary);
+            let binaries: BTreeSet<_> =
+                recorded.into_iter().flat_map(Records::tests).map(|(binary, _)| binary).collect();
+            revision.is_thorough &= binaries.into_iter().all(|binary| comparison.reaches(account, binary));
             covered.insert(label);
         }
         for difference in found.iter_mut().filter(|difference| accepts && difference.fails) {
@@ -125,9 +146,7 @@ fn revise(plan: &Plan, package: &PackageId, accounts: &mut [Account<'_>], accept
 struct Comparison<'a> {
     plan: &'a Plan,
     package: &'a PackageId,
-    build: String,
-    /// Whether this build was accepted before, so that the snapshot knows which tests it lacks.
-    is_known_build: bool,
+    build: BuildName,
 }
 
 impl Comparison<'_> {
@@ -140,6 +159,13 @@ impl Comparison<'_> {
         Difference { binary, name: String::new(), text: text.to_owned(), fails: false, accepted: false }
     }
 
+    /// Whether the build has `binary`, or would if that still existed.
+    fn reaches(&self, account: &Account<'_>, binary: &str) -> bool {
+        account.built.is_some_and(|built| {
+            built.reach.covers(self.package, binary) || built.binaries.iter().any(|(id, _)| id.to_string() == binary)
+        })
+    }
+
     /// The recorded tests that this run would have taken, and that its binaries do not list.
     fn missing(&self, account: &Account<'_>, recorded: &Records) -> Vec<Key> {
         let mut listed = BTreeMap::new();
@@ -148,12 +174,11 @@ impl Comparison<'_> {
             let names = tests.map(|test| listing.snapshot_names.get(test).cloned().unwrap_or_else(|| test.to_string()));
             listed.insert(binary.to_string(), (!listing.partial).then(|| names.collect::<HashSet<_>>()));
         }
-        let has_every_binary = account.built.is_some_and(|built| built.has_every_binary);
         let is_missing = |(binary, name): &&Key| match listed.get(binary) {
             Some(names) => names.as_ref().is_some_and(|names| !names.contains(name)),
-            None => has_every_binary && self.plan.selection.ignored() != crate::model::Ignored::Only,
+            None => self.reaches(account, binary) && self.plan.selection.ignored() != Ignored::Only,
         };
-        recorded.keys().filter(is_missing).filter(|(_, name)| self.plan.selection.takes(name)).cloned().collect()
+        recorded.tests().filter(is_missing).filter(|(_, name)| self.plan.selection.takes(name)).cloned().collect()
     }
 
     fn differences(
@@ -178,20 +203,21 @@ impl Comparison<'_> {
             return found;
         };
         for test in self.own(account) {
-            for (text, fails) in changes(test, recorded.get(&key(test))) {
+            for (text, fails) in changes(test, recorded.get(&key(test), &self.build)) {
                 add(&test.binary, &test.name, text, fails);
             }
         }
+        let is_known_build = recorded.knows(&self.build);
         for test @ (binary, name) in missing {
-            let builds = &recorded[test].builds;
-            if self.is_known_build && !builds.contains(&self.build) {
+            let (own, others): (Vec<_>, Vec<_>) =
+                recorded.builds_of(test).into_iter().partition(|build| self.build.is_alike(build));
+            if is_known_build && own.is_empty() {
                 continue;
             }
-            let others: Vec<_> =
-                builds.iter().filter(|build| **build != self.build).map(|build| format!("`{build}`")).collect();
+            let others: Vec<_> = others.iter().map(|build| format!("`{build}`")).collect();
             let text = match accepts && !others.is_empty() {
                 true => format!("is not in this build; its record stays for the build {}", others.join(" and ")),
-                false => "vanished".to_owned(),
+                false => format!("vanished{}", recorded.get(test, &self.build).map_or_else(String::new, former_reason)),
             };
             add(binary, name, text, true);
         }
@@ -200,35 +226,52 @@ impl Comparison<'_> {
 
     /// Puts a cell's results into its `records`. A test that is `missing` stays for as long as another build has it.
     fn record(&self, account: &Account<'_>, missing: &[Key], records: &mut Records) {
-        for test in missing {
-            if let Some(record) = records.get_mut(test) {
-                record.builds.remove(&self.build);
-            }
+        if !records.knows(&self.build) {
+            records.start(&self.build);
         }
-        records.retain(|_, record| !record.builds.is_empty());
+        for test in missing {
+            records.forget(test, &self.build.own);
+            records.forget(test, &self.build.twin);
+        }
         for test in self.own(account) {
-            let before = records.remove(&key(test));
-            let mut builds = before.as_ref().map(|record| record.builds.clone()).unwrap_or_default();
-            builds.insert(self.build.clone());
+            let before = records.get(&key(test), &self.build);
             // The reason that somebody gave for a failure stays while the failure does.
             let reason = match test.outcome {
                 Outcome::Skip => test.reason.clone(),
-                outcome => before.filter(|record| record.outcome == outcome).and_then(|record| record.reason),
+                outcome => before.filter(|record| record.outcome == outcome).and_then(|record| record.reason.clone()),
             };
-            records.insert(key(test), Record { outcome: test.outcome, reason, facts: test.facts.clone(), builds });
+            let builds = [self.build.own.clone()].into();
+            records.set(key(test), Record { outcome: test.outcome, reason, facts: facts_to_record(test), builds });
         }
     }
 
     fn mark_expected(&self, account: &mut Account<'_>, records: Option<&Records>) {
         for ((binary, _), test) in account.tests.iter_mut().filter(|(_, test)| test.outcome.is_failure()) {
-            let record =
-                records.filter(|_| binary.package == *self.package).and_then(|records| records.get(&key(test)));
+            let record = records
+                .filter(|_| binary.package == *self.package)
+                .and_then(|records| records.get(&key(test), &self.build));
             if let Some(record) = record.filter(|record| record.outcome == test.outcome) {
                 test.expected = true;
                 test.reason = record.reason.clone().or(test.reason.take());
             }
         }
     }
+}
+
+/// What somebody wrote about a failure, for a difference that would drop it.
+fn former_reason(record: &Record) -> String {
+    let reason = record.reason.as_ref().filter(|_| record.outcome.is_failure());
+    reason.map_or_else(String::new, |reason| format!(" (it was expected because {reason:?})"))
+}
+
+/// A test's own facts, and for a failed doctest, whether it compiled: those are two kinds of failure.
+fn facts_to_record(test: &TestResult) -> BTreeMap<String, String> {
+    let mut facts = test.facts.clone();
+    if test.outcome == Outcome::Fail && test.snapshot_name.is_some() {
+        let stage = if test.ran_on == Place::Compiler { "compiling" } else { "running" };
+        facts.insert(FAILED_IN.to_owned(), stage.to_owned());
+    }
+    facts
 }
 
 /// How `test` differs from its record, each with whether that fails the run.
@@ -242,13 +285,15 @@ fn changes(test: &TestResult, recorded: Option<&Record>) -> Vec<(String, bool)> 
     };
     if record.outcome != now {
         let newly_runs = (record.outcome, now) == (Outcome::Skip, Outcome::Pass);
-        return vec![(format!("{} in the snapshot, now {now}", record.outcome), !newly_runs)];
+        let reason = former_reason(record);
+        return vec![(format!("{} in the snapshot, now {now}{reason}", record.outcome), !newly_runs)];
     }
     let show = |value: Option<&String>| value.map_or_else(|| "absent".to_owned(), |value| format!("`{value}`"));
-    let mut found = Vec::new();
-    for name in record.facts.keys().chain(test.facts.keys()).collect::<BTreeSet<_>>() {
-        let (then, now) = (record.facts.get(name), test.facts.get(name));
-        if then != now {
+    let (mut found, facts) = (Vec::new(), facts_to_record(test));
+    for name in record.facts.keys().chain(facts.keys()).collect::<BTreeSet<_>>() {
+        let (then, now) = (record.facts.get(name), facts.get(name));
+        // A failure that was recorded without its stage stands for either.
+        if then != now && (then.is_some() || name != FAILED_IN) {
             found.push((format!("the fact {name} was {}, now {}", show(then), show(now)), true));
         }
     }

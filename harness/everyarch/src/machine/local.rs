@@ -20,7 +20,7 @@ use super::emulator::{Emulator, Signature, host_folders};
 use super::follower::{self, Follower, Subject};
 use super::{Backend, Channel, Foreground, Job, Machine, Options, SideFile, Streams, Watcher, Work};
 use crate::catalog::Cell;
-use crate::model::error::{Context, Result};
+use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, Place, Versions, digest};
 use crate::os::files;
 use crate::os::launch::Launch;
@@ -139,6 +139,10 @@ impl Local {
     fn run_under(&self, emulator: Option<&Emulator>, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
         let mut running = match self.start(emulator, &job.launch, job.streams) {
             Ok(running) => running,
+            Err(_) if !job.launch.folder.is_dir() => {
+                let (program, folder) = (job.launch.program.display(), job.launch.folder.display());
+                return Err(Error::unavailable(format!("cannot start {program}: its folder {folder} is not there")));
+            }
             Err(error) => {
                 return follower::refused(&error).map_or_else(|| Err(error).at("start", &job.launch.program), Err);
             }

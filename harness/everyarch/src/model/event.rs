@@ -52,8 +52,30 @@ pub(crate) struct Built {
     pub(crate) packages: Vec<PackageId>,
     /// Each binary, with the options of `everyarch test` that build just it.
     pub(crate) binaries: Vec<(BinaryId, Vec<String>)>,
-    /// Whether these are all the binaries of those packages.
-    pub(crate) has_every_binary: bool,
+    pub(crate) reach: Reach,
+    /// The options that would give a package this build, where the build turned on more than the plan asked for.
+    pub(crate) flavours: BTreeMap<PackageId, Vec<String>>,
+}
+
+/// Which binaries of its packages a build would have made if they existed. One of those that it lacks has vanished.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reach {
+    /// How their names start, after the package's.
+    pub(crate) starts: Vec<&'static str>,
+    /// Those among them that are built only when they are asked for.
+    pub(crate) except: Vec<BinaryId>,
+}
+
+impl Reach {
+    pub(crate) fn everything() -> Self {
+        Reach { starts: vec![""], except: Vec::new() }
+    }
+
+    /// `binary` is named as in a snapshot of `package`.
+    pub(crate) fn covers(&self, package: &PackageId, binary: &str) -> bool {
+        let name = binary.strip_prefix(&format!("{package}::")).unwrap_or(binary);
+        self.starts.iter().any(|start| name.starts_with(start)) && !self.except.contains(&BinaryId::new(package, name))
+    }
 }
 
 /// The tests of one binary.

@@ -12,10 +12,10 @@ pub(crate) mod text;
 
 pub(crate) use self::digest::digest;
 pub(crate) use self::event::{
-    Built, Ending, Event, Exit, Listing, Loss, Note, Outcome, Place, Purpose, Stop, Verdict, Versions,
+    Built, Ending, Event, Exit, Listing, Loss, Note, Outcome, Place, Purpose, Reach, Stop, Verdict, Versions,
 };
 pub(crate) use self::ids::{AttemptId, BinaryId, CellId, PackageId, TestId};
-pub(crate) use self::plan::{BuildSpec, CellSpec, Omission, Plan};
+pub(crate) use self::plan::{BuildName, BuildSpec, CellSpec, Omission, Plan};
 pub(crate) use self::properties::{Promise, Properties};
 pub(crate) use self::selection::{Ignored, Selection};
 pub(crate) use self::shard::Shard;

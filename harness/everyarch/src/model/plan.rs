@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::text::quote_all;
-use super::{CellId, Promise, Properties, Selection, Shard, TestId, digest};
+use super::{CellId, Ignored, Promise, Properties, Selection, Shard, TestId, digest};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
@@ -69,16 +69,39 @@ pub(crate) struct BuildSpec {
 }
 
 impl BuildSpec {
-    /// What snapshots call this flavour of the build.
-    pub(crate) fn name(&self) -> String {
-        if self.flavour.is_empty() { Self::DEFAULT.to_owned() } else { self.flavour.join(" ") }
-    }
-
     /// The name of the build with no options.
     pub(crate) const DEFAULT: &str = "default";
 }
 
+/// What snapshots call a build. Its ignored tests have other outcomes when they are run, so that has a name of its own.
+#[derive(Clone, Debug)]
+pub(crate) struct BuildName {
+    pub(crate) own: String,
+    /// The same binaries, with the opposite choice about ignored tests.
+    pub(crate) twin: String,
+    /// That of the two which leaves ignored tests out.
+    pub(crate) plain: String,
+}
+
+impl BuildName {
+    /// Whether the build of this `name` has the same tests.
+    pub(crate) fn is_alike(&self, name: &str) -> bool {
+        name == self.own || name == self.twin
+    }
+}
+
 impl Plan {
+    /// The name of a package's build, given its entry in [`Built::flavours`](super::Built::flavours).
+    pub(crate) fn build_name(&self, flavour: Option<&Vec<String>>) -> BuildName {
+        let flavour = flavour.unwrap_or(&self.build.flavour);
+        let plain = if flavour.is_empty() { BuildSpec::DEFAULT.to_owned() } else { flavour.join(" ") };
+        let with_ignored = [&flavour[..], &["--include-ignored".to_owned()]].concat().join(" ");
+        match self.selection.ignored() {
+            Ignored::Skipped => BuildName { own: plain.clone(), twin: with_ignored, plain },
+            Ignored::Included | Ignored::Only => BuildName { own: with_ignored, twin: plain.clone(), plain },
+        }
+    }
+
     /// The cells of each target.
     pub(crate) fn by_target(&self) -> impl Iterator<Item = &[CellSpec]> {
         self.cells.chunk_by(|a, b| a.id.target == b.id.target)

@@ -105,9 +105,15 @@ impl Environment<'_> {
         set("RUSTC", &kit.tool(Tool::Rustc));
         set("RUSTDOC", &kit.tool(Tool::Rustdoc));
         set("RUSTUP_AUTO_INSTALL", &0);
-        // We go past rustup's proxy, which would have kept build scripts and tests on this toolchain.
+        // We go past rustup's proxy, which would have told build scripts and tests of this toolchain.
         if let Some(name) = self.rustc.rustup_name() {
             set("RUSTUP_TOOLCHAIN", &name);
+            if let Some(home) = self.rustc.sysroot.ancestors().nth(2) {
+                set("RUSTUP_HOME", &home);
+            }
+            if let Some(home) = std::env::home_dir().filter(|_| std::env::var_os("CARGO_HOME").is_none()) {
+                set("CARGO_HOME", &home.join(".cargo").display());
+            }
         }
         if !kit.is_host {
             set(&format!("CARGO_TARGET_{}_LINKER", self.target.env_triple()), &kit.tool(Tool::Cc));

@@ -5,6 +5,7 @@ mod cmake;
 mod environment;
 mod prebuilt;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use crate::framework::{Log, Protocol};
 use crate::machine::Work;
 use crate::machine::attach::Attachment;
 use crate::model::error::{Cause, Error, Fault, Result};
-use crate::model::{BinaryId, BuildSpec, Built, PackageId, Selection};
+use crate::model::{BinaryId, BuildSpec, Built, PackageId, Reach, Selection};
 use crate::os::console;
 use crate::store::Rustc;
 
@@ -102,8 +103,9 @@ pub(crate) struct Build {
     pub(crate) lists: Option<Utf8PathBuf>,
     /// The packages that were asked for, whether or not they have tests.
     pub(crate) packages: Vec<Package>,
-    /// Whether every test target of those packages was built.
-    pub(crate) has_every_binary: bool,
+    pub(crate) reach: Reach,
+    /// See [`Built::flavours`].
+    pub(crate) flavours: BTreeMap<PackageId, Vec<String>>,
     /// Runs the binaries that are `delegated`.
     pub(crate) runner: Option<Box<dyn Runner>>,
 }
@@ -114,7 +116,8 @@ impl Build {
         Built {
             packages: self.packages.iter().map(|package| package.id.clone()).collect(),
             binaries: self.binaries.iter().map(|binary| (binary.id.clone(), binary.selector.clone())).collect(),
-            has_every_binary: self.has_every_binary,
+            reach: self.reach.clone(),
+            flavours: self.flavours.clone(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Binary, Build, Kind, Package, Project, Setting, Site, portable, unique_id};
-use crate::framework::gtest::Gtest;
+use crate::framework::gtest::{Choice, Gtest};
 use crate::model::error::{Context, Error, Fault, Result};
 use crate::model::{BuildSpec, PackageId};
 use crate::os::files;
@@ -45,7 +45,8 @@ impl Project for Prebuilt {
             let path = program.canonicalize_utf8().at("read", program).map_err(|error| error.blame(Fault::Usage))?;
             build.sources.extend(path.parent().map(Utf8Path::to_owned));
             let id = unique_id(&build.binaries, &package.id, path.file_name().unwrap_or_default());
-            let protocol = Gtest::new(site.environment.with_project_variables(Launch::here(&path, [])), None);
+            let protocol =
+                Gtest::new(site.environment.with_project_variables(Launch::here(&path, [])), vec![Choice::default()]);
             build
                 .binaries
                 .push(Binary { selector: vec!["--gtest".into(), program.to_string()], ..Binary::new(id, protocol) });

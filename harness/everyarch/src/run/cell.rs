@@ -58,7 +58,7 @@ impl<'a> CellRun<'a> {
         log.tell(Event::Probed(probe::prove(store, self.cell, &*machine)?));
 
         let host = binaries.iter().any(|binary| binary.on_host).then(|| machine::host(store, kit)).transpose()?;
-        let diagnosis = Diagnosis::new(self.cell, kit);
+        let diagnosis = Diagnosis::new(self.cell, kit, &self.run.session.store);
         let run_one = |binary: &&Binary| {
             let ran = match host.as_ref().filter(|_| binary.on_host) {
                 Some(host) => self.run_binary(binary, host, None, log),
@@ -120,11 +120,12 @@ impl<'a> CellRun<'a> {
         let snapshot = self.ready.snapshots.get(&binary.id.package).and_then(|accepted| accepted.snapshot.as_ref());
         let (records, id) =
             (snapshot.and_then(|snapshot| snapshot.cells.get(&self.cell.id().label)), binary.id.to_string());
+        let build_name = self.run.plan.build_name(self.ready.build.flavours.get(&binary.id.package));
         let policy = Policy {
             isolate: self.run.settings.isolate || binary.settings.isolate || self.run.session.config.isolate,
             jobs: self.run.overlap(),
             accept: self.run.plan.accept,
-            recorded: &|name| Some(records?.get(&(id.clone(), name.to_owned()))?.outcome),
+            recorded: &|name| Some(records?.get(&(id.clone(), name.to_owned()), &build_name)?.outcome),
         };
         scheduler::run(&attempter, &policy)
     }

@@ -6,22 +6,23 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::attempt::Attempter;
 use crate::catalog::Cell;
 use crate::machine::{Machine, loadable, probe};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::{Ending, Exit, Place, Purpose, TestId};
 use crate::os::elf;
 use crate::os::launch::Launch;
-use crate::store::Kit;
+use crate::store::{Kit, Store};
 
 pub(super) struct Diagnosis<'a> {
     cell: &'a Cell<'a>,
     kit: &'a Kit,
+    store: &'a Store,
     /// Whether the machine was seen to work in this run. The probe's answer may be from an earlier one.
     has_worked: AtomicBool,
 }
 
 impl<'a> Diagnosis<'a> {
-    pub(super) fn new(cell: &'a Cell<'a>, kit: &'a Kit) -> Self {
-        Diagnosis { cell, kit, has_worked: AtomicBool::new(false) }
+    pub(super) fn new(cell: &'a Cell<'a>, kit: &'a Kit, store: &'a Store) -> Self {
+        Diagnosis { cell, kit, store, has_worked: AtomicBool::new(false) }
     }
 
     /// Fails if the loader or the emulator, and not the test, is why `launch` ended so. `died` says that verdicts are
@@ -42,6 +43,13 @@ impl<'a> Diagnosis<'a> {
             && elf::kind_of(program).is_some()
         {
             loadable::check(launch, self.cell.target, self.kit)?;
+        }
+        // A tool that we fetched for the host, such as CMake, is a script around the host's loader.
+        let is_fetched_tool = program.starts_with(self.store.root()) && elf::kind_of(program).is_none();
+        if may_be_loaders && is_fetched_tool && self.cell.needs_shares() {
+            let name = program.file_name().unwrap_or_default().display();
+            return Err(Error::unavailable(format!("a test starts the host's {name}, which cannot run in this cell"))
+                .help("run that test with --mode user, and leave it out here with --skip"));
         }
         if died || may_be_loaders && !self.has_worked.load(Ordering::Relaxed) {
             probe::afresh(machine)?;

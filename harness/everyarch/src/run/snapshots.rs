@@ -99,7 +99,7 @@ impl SnapshotFile {
     }
 
     fn text(&self, snapshot: &Snapshot) -> String {
-        let binary = snapshot.cells.values().flat_map(|records| records.keys()).next().map(|(binary, _)| &**binary);
+        let binary = snapshot.cells.values().flat_map(|records| records.tests()).next().map(|(binary, _)| &**binary);
         let package = binary.map_or("no test", crate::schema::package_of);
         snapshot.render(&format!("{package} on {}", self.path.file_stem().unwrap_or_default()))
     }

@@ -2,6 +2,7 @@
 
 mod explanation;
 mod migrate;
+pub(crate) mod records;
 mod results;
 pub(crate) mod snapshot;
 

@@ -139,6 +139,9 @@ pub(crate) struct CellResult {
     /// No test of its own passed or failed, and its snapshot records just that.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) idle_as_recorded: bool,
+    /// It is idle as recorded, but its snapshot has tests that run, and this run left them out.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(crate) idle_by_choice: bool,
     pub(crate) tests: Vec<TestResult>,
 }
 
@@ -286,6 +289,7 @@ impl CellResult {
             problems: Vec::new(),
             differences: Vec::new(),
             idle_as_recorded: false,
+            idle_by_choice: false,
             tests: Vec::new(),
         }
     }

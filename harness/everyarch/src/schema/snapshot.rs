@@ -13,27 +13,14 @@
 //!
 //! A line holds for every cell unless it lists some after `@`. A word that is not plain is a JSON string.
 //!
-//! Format 2 adds a line `builds NAME...`, and below a test that only some of them have, `only NAME...`. A snapshot that
-//! knows only the default build is written at format 1.
+//! Format 2 adds a line `builds NAME...`, and below an outcome that only some of them have, `only NAME...`. The test may
+//! then have another outcome in the others. A snapshot that knows only the default build is written at format 1.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use super::records::{Key, Record, Records};
 use crate::model::{BuildSpec, Outcome, Versions};
-
-/// What is accepted of one test in one cell.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Record {
-    pub(crate) outcome: Outcome,
-    /// A skip's reason, or what somebody wrote about a failure. It is not compared.
-    pub(crate) reason: Option<String>,
-    pub(crate) facts: BTreeMap<String, String>,
-    /// The builds that had the test when they were accepted.
-    pub(crate) builds: BTreeSet<String>,
-}
-
-/// Records by binary and test name.
-pub(crate) type Records = BTreeMap<(String, String), Record>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Snapshot {
@@ -95,8 +82,8 @@ fn split_header(text: &str) -> (Vec<&str>, Vec<&str>) {
 
 impl Snapshot {
     /// The builds that were accepted.
-    pub(crate) fn builds(&self) -> BTreeSet<&String> {
-        self.cells.values().flat_map(Records::values).flat_map(|record| &record.builds).collect()
+    fn builds(&self) -> BTreeSet<&String> {
+        self.cells.values().flat_map(|records| records.0.values().flatten()).flat_map(|record| &record.builds).collect()
     }
 
     /// The whole file. `subject` says in its header what it is a snapshot of.
@@ -109,9 +96,14 @@ impl Snapshot {
     fn body(&self) -> String {
         let mut labels: Vec<&str> = self.cells.keys().map(String::as_str).collect();
         labels.sort_by_key(|label| cell_order(label));
+        // Indented lines belong to the last outcome of their cell, so the cells' second records follow all their first.
         let mut tests = BTreeMap::<_, Vec<(&str, &Record)>>::new();
         for label in &labels {
-            self.cells[*label].iter().for_each(|(test, record)| tests.entry(test).or_default().push((label, record)));
+            for (test, records) in &self.cells[*label].0 {
+                for (nth, record) in records.iter().enumerate() {
+                    tests.entry((test, nth)).or_default().push((label, record));
+                }
+            }
         }
         let list = |labels: &[&str]| labels.iter().map(|label| format!(" {}", word(label))).collect::<String>();
         let builds: Vec<&str> = self.builds().into_iter().map(String::as_str).collect();
@@ -120,7 +112,7 @@ impl Snapshot {
             _ => format!("format 2\ncells{}\nbuilds{}\n", list(&labels), list(&builds)),
         };
         let mut current = None;
-        for ((binary, name), records) in tests {
+        for (((binary, name), _), records) in tests {
             if current.replace(binary) != Some(binary) {
                 let _ = write!(text, "\nbinary {}\n", word(binary));
             }
@@ -170,7 +162,7 @@ struct Parser {
     versioned: bool,
     builds: BTreeSet<String>,
     /// The binary and the test that the last lines named.
-    test: (String, String),
+    test: Key,
 }
 
 impl Parser {
@@ -195,8 +187,8 @@ impl Parser {
             _ if !self.versioned => return Err("it does not start with `format`".into()),
             [name, _, value] if is_fact => {
                 for records in records {
-                    let record =
-                        records.get_mut(&self.test).ok_or("a fact is listed for a cell where its test is not")?;
+                    let record = records.0.get_mut(&self.test).and_then(|known| known.last_mut());
+                    let record = record.ok_or("a fact is listed for a cell where its test is not")?;
                     record.facts.insert(name.into(), value.into());
                 }
             }
@@ -208,13 +200,16 @@ impl Parser {
                     return Err(format!("`{unknown}` is not among the snapshot's builds"));
                 }
                 for records in records {
-                    let record =
-                        records.get_mut(&self.test).ok_or("`only` is listed for a cell where its test is not")?;
+                    let known = records.0.get_mut(&self.test).and_then(|known| known.split_last_mut());
+                    let (record, earlier) = known.ok_or("`only` is listed for a cell where its test is not")?;
+                    if earlier.iter().any(|other| names.iter().any(|name| other.builds.contains(*name))) {
+                        return Err(format!("`{}` has two outcomes in one cell and build", self.test.1));
+                    }
                     record.builds = names.iter().map(ToString::to_string).collect();
                 }
             }
             ["cells", ref labels @ ..] => {
-                self.snapshot.cells.extend(labels.iter().map(|label| ((*label).into(), Records::new())))
+                self.snapshot.cells.extend(labels.iter().map(|label| ((*label).into(), Records::default())))
             }
             ["binary", id] => self.test.0 = id.into(),
             [outcome, name] | [outcome, name, "because", _] => {
@@ -225,10 +220,14 @@ impl Parser {
                 self.test.1 = name.into();
                 for records in records {
                     let reason = statement.get(3).map(ToString::to_string);
-                    let record = Record { outcome, reason, facts: BTreeMap::new(), builds: self.builds.clone() };
-                    if records.insert(self.test.clone(), record).is_some() {
+                    let taken = records.builds_of(&self.test);
+                    let builds: BTreeSet<_> =
+                        self.builds.iter().filter(|name| !taken.contains(name)).cloned().collect();
+                    if builds.is_empty() {
                         return Err(format!("`{name}` has two outcomes in one cell"));
                     }
+                    let record = Record { outcome, reason, facts: BTreeMap::new(), builds };
+                    records.0.entry(self.test.clone()).or_default().push(record);
                 }
             }
             _ => return Err("this is no line of a snapshot".into()),
@@ -255,7 +254,7 @@ mod tests {
             skip b because \"no vectors\" @ system/riscv64/sv39\n\nbinary c::test/t\nfail c because known @ user/vlen128\n\
             pass c @ user/vlen1024 system/riscv64/sv39\n";
         let snapshot = Snapshot::parse(text).unwrap();
-        let record = &snapshot.cells["user/vlen128"][&("c::test/t".into(), "c".into())];
+        let record = &snapshot.cells["user/vlen128"].0[&("c::test/t".into(), "c".into())][0];
         assert_eq!((record.outcome, record.reason.as_deref()), (Outcome::Fail, Some("known")));
         assert_eq!(snapshot.body(), text);
         assert_eq!(Snapshot::parse(&format!("---\nsource: everyarch\nexpression: c\n---\n{text}")).unwrap(), snapshot);
@@ -273,12 +272,11 @@ mod tests {
             let mut snapshot = Snapshot::default();
             for _ in 0..rng.usize(1..4) {
                 let records = snapshot.cells.entry(awkward_text(&mut rng)).or_default();
-                for test in &tests[..rng.usize(..=4)] {
+                for test in tests.iter().cycle().take(rng.usize(..=8)) {
                     let facts = (0..rng.usize(..3)).map(|_| (awkward_text(&mut rng), awkward_text(&mut rng))).collect();
                     let reason = rng.bool().then(|| awkward_text(&mut rng));
                     let builds = (0..rng.usize(1..3)).map(|_| builds[rng.usize(..builds.len())].clone()).collect();
-                    records
-                        .insert(test.clone(), Record { outcome: Outcome::ALL[rng.usize(..5)], reason, facts, builds });
+                    records.set(test.clone(), Record { outcome: Outcome::ALL[rng.usize(..5)], reason, facts, builds });
                 }
             }
             let text = snapshot.render(&awkward_text(&mut rng));
@@ -294,5 +292,7 @@ mod tests {
         assert_eq!(error("format 1\ncells a\n<<<<<<< HEAD"), (3, "no such outcome".into()));
         assert_eq!(error("format 1\ncells a\npass t @ b").1, "`b` is not among the snapshot's cells");
         assert_eq!(error("format 1\ncells a\npass t\nfail t").1, "`t` has two outcomes in one cell");
+        let twice = "format 2\ncells a\nbuilds x y\npass t\n  only x\nfail t\n  only x";
+        assert_eq!(error(twice), (7, "`t` has two outcomes in one cell and build".into()));
     }
 }

@@ -32,6 +32,69 @@ fn it_keeps_the_records_and_reasons_of_tests_that_this_build_leaves_out() {
 }
 
 #[test]
+fn each_build_keeps_its_own_outcome_and_so_does_a_run_of_ignored_tests() {
+    let project = Project::with_lib(
+        "#[test] fn depends() { assert!(!cfg!(feature = \"x\")) } #[test] #[ignore] fn slow() { panic!() }",
+    );
+    project.declare("[features]\nx = []").run("test riscv64 -F x --accept").exits(0);
+    project.run("test riscv64 --accept -- --ignored").exits(0);
+    let annotated = project.read(FILE).replace("fail depends", "fail depends because one");
+    project.write(FILE, &annotated.replace("fail slow", "fail slow because two"));
+    project.run("test riscv64").exits(1).says("depends: fail in the snapshot, now pass (it was expected because");
+    project.run("test riscv64 --accept").exits(0);
+
+    project.run("test riscv64").exits(0).outcomes(&[("depends", "pass"), ("slow", "skip")]);
+    assert_eq!(project.run("test riscv64 -F x").exits(0).test("depends")["reason"], "one");
+    assert_eq!(project.run("test riscv64 -- --include-ignored").exits(0).test("slow")["reason"], "two");
+    // One build's recorded failure does not excuse another's.
+    project.write("src/lib.rs", "#[test] fn depends() { panic!() } #[test] #[ignore] fn slow() {}");
+    project.run("test riscv64").exits(1).says("depends: pass in the snapshot, now fail");
+}
+
+#[test]
+fn a_test_cannot_vanish_unseen_from_a_build_that_was_accepted_in_part() {
+    let project = Project::with_lib("#[test] fn one() {} #[test] fn two() {}");
+    project.declare("[features]\nx = []").run("test riscv64 --accept").exits(0);
+    project.run("test riscv64 -F x --accept -- one").exits(0);
+    project.write("src/lib.rs", "#[test] fn one() {}").run("test riscv64 -F x").exits(1).says("two: vanished");
+}
+
+#[test]
+fn a_feature_that_another_package_turns_on_makes_another_build() {
+    let project = Project::with_lib("#[test] fn a() {}");
+    project.declare("[dependencies]\ninner = { path = \"inner\", features = [\"big\"] }");
+    let features = "[features]\ndefault = [\"small\"]\nsmall = []\nbig = []\n";
+    project.write("inner/Cargo.toml", &format!("[package]\nname = \"inner\"\nedition = \"2024\"\n{features}"));
+    project.write("inner/src/lib.rs", "#[test] fn b() {} #[cfg(feature = \"big\")] #[test] fn big() { panic!() }");
+    let ran = project.run("test riscv64 --workspace");
+    assert!(ran.exits(1).test("big")["rerun"].as_str().unwrap().contains("--features=big"));
+
+    project.run("test riscv64 --workspace --accept").exits(0);
+    project.run("test riscv64 -p inner --accept").exits(0).says("its record stays for the build `--features=big`");
+    for scope in ["--workspace", "-p inner", "-p inner -F big"] {
+        project.run(&format!("test riscv64 {scope}")).exits(0);
+    }
+}
+
+#[test]
+fn a_binary_has_vanished_from_any_run_that_would_have_built_it_and_from_no_other() {
+    let project = Project::with_lib("#[test] fn a() {}");
+    project.write("tests/i.rs", "#[test] fn b() {}").write("examples/e.rs", "fn main() {} #[test] fn c() {}");
+    project.run("test riscv64 --all-targets --accept").exits(0);
+    project.run("test riscv64").exits(0);
+    project.run("test riscv64 --accept").exits(0);
+    assert!(project.read(FILE).contains("binary demo::example/e\npass c\n"));
+
+    std::fs::remove_file(project.root.join("tests/i.rs")).unwrap();
+    for scope in ["", "--tests", "--all-targets"] {
+        project.run(&format!("test riscv64 {scope}")).exits(1).says("b: vanished");
+    }
+    project.run("test riscv64 --lib --examples").exits(0);
+    std::fs::remove_file(project.root.join("examples/e.rs")).unwrap();
+    project.run("test riscv64 --lib --examples").exits(1).says("c: vanished");
+}
+
+#[test]
 fn two_runs_at_once_both_end_up_in_the_snapshot() {
     let project = Project::with_lib(
         r#"#[test] fn waits() {

@@ -80,3 +80,23 @@ fn a_program_with_its_own_main_and_printer_is_judged_case_by_case() {
     let ran = run("leaks", "");
     assert_eq!(ran.exits(1).says(".snap.new").does_not_say("cargo insta").test("Tidy.Fine")["outcome"], "fail");
 }
+
+#[test]
+fn the_flags_and_files_that_a_ctest_test_names_count() {
+    let project = Project::empty();
+    let cases = "#include <gtest/gtest.h>\nTEST(A, Good) {}\nTEST(A, Bad) { FAIL(); }\nTEST(A, DISABLED_Bad) { FAIL(); }\n\
+        TEST(B, Once) { static int runs; EXPECT_EQ(++runs, 1); }\n";
+    let lists = LISTS.replace("GTest::gtest)", "GTest::gtest_main)").replace("add_test(NAME t COMMAND t)\n", "");
+    let run = |arguments: &str, properties: &str| {
+        let test = format!("add_test(NAME t COMMAND t {arguments})\nset_tests_properties(t PROPERTIES {properties})\n");
+        project.write("CMakeLists.txt", &format!("{lists}{test}")).run("test riscv64 --cmake .")
+    };
+    project.write("t.cc", cases);
+    let with_disabled = [("A.Good", "pass"), ("A.DISABLED_Bad", "fail")];
+    run("--gtest_also_run_disabled_tests", "ENVIRONMENT GTEST_FILTER=A.*-A.Bad").exits(1).outcomes(&with_disabled);
+    run("--gtest_filter=A.*-A.Bad", "ENVIRONMENT GTEST_ALSO_RUN_DISABLED_TESTS=1").exits(1).outcomes(&with_disabled);
+    run("", "ENVIRONMENT GTEST_FILTER=A.*-A.Bad").exits(0).outcomes(&[("A.Good", "pass"), ("A.DISABLED_Bad", "skip")]);
+    run("--gtest_filter=B.*", "ENVIRONMENT GTEST_REPEAT=2").exits(1).outcomes(&[("t", "fail")]);
+    run("--gtest_filter=B.*", "REQUIRED_FILES absent").exits(1).says("it requires the file absent");
+    run("--gtest_filter=B.*", "WORKING_DIRECTORY /nonexistent").exits(4).says("its folder /nonexistent is not there");
+}

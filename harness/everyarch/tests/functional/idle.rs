@@ -18,6 +18,15 @@ fn skips_alone_are_green_only_once_they_are_recorded() {
 }
 
 #[test]
+fn a_filter_that_takes_only_recorded_skips_is_green_only_if_it_runs_a_test_elsewhere() {
+    let project =
+        Project::with_lib(r#"#[test] fn any() {} #[test] #[cfg_attr(target_endian = "big", ignore)] fn little() {}"#);
+    project.run("test riscv64 s390x --accept").exits(0);
+    project.run("test riscv64 s390x -- little").exits(0);
+    project.run("test s390x -- little").exits(4).says("the tests that do run were left out");
+}
+
+#[test]
 fn what_only_compiled_is_marked_and_does_not_count() {
     let project =
         Project::with_docs("//! ```no_run\n//! panic!();\n//! ```\n//! ```compile_fail\n//! 1 + \"\";\n//! ```\n");

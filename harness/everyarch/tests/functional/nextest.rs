@@ -64,3 +64,9 @@ fn under_nextest_an_early_exit_and_a_vanished_test_are_red_and_a_retry_is_marked
         .says("goes_away: vanished")
         .says("exits: pass in the snapshot, now crash");
 }
+
+#[test]
+fn a_filterset_that_takes_no_test_is_not_made_green_by_a_doctest() {
+    let project = Project::with_docs("//! ```\n//! ```\n#[test] fn a() {}");
+    project.run("test riscv64 --nextest -E test(nosuch)").exits(4).says("no tests to run");
+}

@@ -134,6 +134,7 @@ const MIMIC: &str = r#"use libtest_mimic::{Arguments, Trial};
 fn main() {
     let trials = vec![
         Trial::test("a name with spaces", || Ok(())),
+        Trial::test("-a dash", || Ok(())),
         Trial::test("a name", || Err("broken".into())),
         Trial::test("later", || Err("broken".into())).with_ignored_flag(true),
     ];
@@ -148,7 +149,7 @@ fn with_cargo_test() {
     project.declare("[[test]]\nname = \"mimic\"\nharness = false\n[dev-dependencies]\nlibtest-mimic = \"0.8\"");
     project.write("tests/mimic.rs", MIMIC).write("tests/again.rs", "mod unit { #[test] fn größe() { panic!() } }");
     for (filter, count) in
-        [("", 30), ("--ignored", 4), ("--include-ignored", 30), ("--skip panics --skip line", 16), ("turn", 2)]
+        [("", 31), ("--ignored", 4), ("--include-ignored", 31), ("--skip panics --skip line", 17), ("turn", 2)]
     {
         let mut cargo = project.program("cargo");
         let other = project.run_command(cargo.args(["test", "--no-fail-fast", "--"]).args(filter.split_whitespace()));
@@ -195,6 +196,10 @@ case(matches 1 PASS_REGULAR_EXPRESSION "code [0-9]")
 case(does_not_match 0 PASS_REGULAR_EXPRESSION "other")
 case(matches_failure 0 FAIL_REGULAR_EXPRESSION "^code")
 case(disabled 1 DISABLED ON)
+case(braces_are_no_count 0 PASS_REGULAR_EXPRESSION "co{1}de")
+case(no_class_of_digits 0 PASS_REGULAR_EXPRESSION "co\\\\de")
+case(brackets_take_anything 0 PASS_REGULAR_EXPRESSION "[&&a-d-]ode[^x]0")
+case(matches_far_inside 0l FAIL_REGULAR_EXPRESSION "middle")
 "#;
 
 const CASES: &str = r#"#include <gtest/gtest.h>
@@ -214,7 +219,8 @@ TEST(PlainDeathTest, Dies) { EXPECT_DEATH(abort(), ""); }
 fn with_ctest() {
     let project = Project::empty();
     let status = "#include <stdio.h>\n#include <stdlib.h>\n\
-        int main(int c, char **v) { printf(\"code %s\", v[1]); if (*v[1] == '9') abort(); return *v[1] - '0'; }";
+        int main(int c, char **v) { printf(\"code %s\", v[1]);\
+        if (v[1][1]) printf(\"%100000s%100000s\", \"middle\", \"end\"); if (*v[1] == '9') abort(); return *v[1] - '0'; }";
     project.write("CMakeLists.txt", LISTS).write("cases.cc", CASES).write("status.c", status);
     let ran = project.run_natively("--cmake .");
     let mut built = walkdir::WalkDir::new(project.root.join("build")).into_iter().flatten();
@@ -227,5 +233,5 @@ fn with_ctest() {
     let other = project.run_command(command.arg("--output-junit").arg(project.root.join("ctest.xml")));
     // CMake leaves gtest's comment on a value in the name.
     let theirs = in_junit(&project.read("ctest.xml"), |_, name| name.split("  #").next().unwrap().to_owned());
-    agree(&ran, &other, &theirs, 20);
+    agree(&ran, &other, &theirs, 24);
 }

@@ -65,3 +65,10 @@ fn each_command_that_is_started_can_be_shown() {
     project.run("test riscv64").exits(0).does_not_say("qemu-riscv64");
     project.run("test riscv64 -v").exits(0).says("cargo test").says("qemu-riscv64 -cpu");
 }
+
+#[test]
+fn a_share_may_be_one_name_and_must_exist() {
+    let project = Project::with_lib("#[test] fn a() {}");
+    project.write("everyarch.toml", "share = \"src\"\n").run("test riscv64").exits(0);
+    project.run("test riscv64 --share absent").exits(2).says("there is no absent to share");
+}

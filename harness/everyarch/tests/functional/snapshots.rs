@@ -89,6 +89,15 @@ fn a_doctest_keeps_its_place_when_its_line_moves() {
 }
 
 #[test]
+fn a_doctests_recorded_failure_does_not_excuse_its_failing_to_compile() {
+    let project = Project::with_docs("//! ```\n//! panic!();\n//! ```\n#[test] fn a() {}");
+    project.run("test riscv64 --accept").exits(0);
+    project.write("src/lib.rs", &project.read("src/lib.rs").replace("panic!", "no_such"));
+    project.run("test riscv64").exits(1).says("the fact failed_in was `running`, now `compiling`");
+    project.write(FILE, &project.read(FILE).replace("  failed_in = running\n", "")).run("test riscv64").exits(0);
+}
+
+#[test]
 fn native_cells_are_never_recorded() {
     let project = Project::with_lib("#[test] fn fails() { panic!() }");
     project.run(&format!("test {} --mode native --accept", host())).exits(1);

@@ -2,11 +2,13 @@
 
 mod cross;
 mod doctest;
+mod features;
 mod nextest;
 mod options;
 mod record;
 mod workspace;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -26,7 +28,7 @@ use crate::framework::Protocol;
 use crate::framework::libtest::Libtest;
 use crate::framework::own_harness::OwnHarness;
 use crate::model::error::{Error, Result};
-use crate::model::{BinaryId, BuildSpec};
+use crate::model::{BinaryId, BuildSpec, PackageId, Reach};
 use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::role::Role;
@@ -70,7 +72,7 @@ impl Kind for CargoOptions {
         }
         options.features.extend(variant.features);
         let within = files::absolute(options.target_dir.as_deref().unwrap_or(workspace.target_folder()))?;
-        Ok(Box::new(Cargo { workspace, options, within }))
+        Ok(Box::new(Cargo { workspace, options, given: self.clone(), within }))
     }
 }
 
@@ -78,6 +80,8 @@ impl Kind for CargoOptions {
 struct Cargo {
     workspace: Workspace,
     options: CargoOptions,
+    /// The options without those of `everyarch.toml`.
+    given: CargoOptions,
     /// The project's own build folder.
     within: Utf8PathBuf,
 }
@@ -93,7 +97,7 @@ impl Project for Cargo {
         }
         let mut build = Build {
             packages: workspace.selected(options)?,
-            has_every_binary: options.target_words().is_empty(),
+            reach: Reach { starts: options.whole_kinds(), except: workspace.untested_extras() },
             sources: vec![workspace.root().to_owned()],
             builds: vec![folder.clone()],
             lists: Some(folder.join("lists")),
@@ -106,12 +110,20 @@ impl Project for Cargo {
             Builder::Cross => cross::on_this_host(environment, launch),
         };
 
+        let for_target = folder.join(&environment.target.triple);
         let mut launches: Vec<Launch> = record::read_all(&records, "launch")?;
-        let mut harnesses = Vec::new();
+        let (mut harnesses, mut unified) = (Vec::new(), BTreeMap::new());
         for message in Message::parse_stream(&messages[..]).flatten() {
             let Message::CompilerArtifact(artifact) = message else { continue };
             if artifact.package_id.repr.contains("path+file://") {
                 build.sources.extend(artifact.manifest_path.parent().map(Utf8Path::to_owned));
+            }
+            // A member may be built a second time, for build scripts, with other features.
+            let is_tested =
+                artifact.profile.test || artifact.filenames.iter().any(|file| file.starts_with(&for_target));
+            if let Some(member) = workspace.member_at(&artifact.manifest_path).filter(|_| is_tested) {
+                let features = features::unasked(member, options, &artifact.features);
+                unified.entry(workspace::package(member).id).or_insert_with(Vec::new).extend(features);
             }
             let Some(program) = artifact.executable.as_ref().filter(|_| artifact.profile.test) else { continue };
             let Some(launch) = launches.iter().position(|launch| launch.program == *program) else {
@@ -133,6 +145,9 @@ impl Project for Cargo {
                 self.add(&mut build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
                 build.builds.push(records.join(doctest::PROGRAMS));
             }
+        }
+        for (package, features) in unified.into_iter().filter(|(_, features)| !features.is_empty()) {
+            self.note_unified(&mut build, package, features);
         }
         build.binaries.sort_by(|a, b| a.id.cmp(&b.id));
         // nextest runs no doctests, so those stay ours.
@@ -186,15 +201,20 @@ impl Cargo {
         Ok(output.stdout)
     }
 
+    /// Treats the `features` that other packages turned on in `package` as if the user had asked for them.
+    fn note_unified(&self, build: &mut Build, package: PackageId, features: Vec<String>) {
+        let list = Vec::from_iter(BTreeSet::from_iter(features)).join(",");
+        for binary in build.binaries.iter_mut().filter(|binary| binary.id.package == package) {
+            binary.selector.push(format!("--features={list}"));
+        }
+        let mut as_if = self.given.clone();
+        as_if.features.push(list);
+        build.flavours.insert(package, as_if.flavour_words());
+    }
+
     fn add_artifact(&self, build: &mut Build, artifact: &Artifact, launch: Launch) -> Result<Harness> {
         let target = &artifact.target;
-        let kinds = [
-            ("bin", target.is_bin()),
-            ("test", target.is_test()),
-            ("example", target.is_example()),
-            ("bench", target.is_bench()),
-        ];
-        let table = kinds.into_iter().find_map(|(table, is)| is.then_some(table));
+        let table = workspace::table_of(target);
         let (name, selector) = match table {
             Some(table) => (format!("{table}/{}", target.name), vec![format!("--{table}"), target.name.clone()]),
             None => ("lib".to_owned(), vec!["--lib".to_owned()]),

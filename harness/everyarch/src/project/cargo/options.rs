@@ -29,10 +29,10 @@ pub(crate) struct CargoOptions {
     pub(crate) features: Vec<String>,
     /// Turn on all features
     #[arg(long)]
-    all_features: bool,
+    pub(super) all_features: bool,
     /// Leave the default features off
     #[arg(long)]
-    no_default_features: bool,
+    pub(super) no_default_features: bool,
     /// Build with optimisations
     #[arg(short, long)]
     pub(crate) release: bool,
@@ -125,10 +125,28 @@ impl CargoOptions {
         words(&[&flags[..], &more].concat(), &lists)
     }
 
+    /// How the names start of the kinds of binary that are asked for as a whole.
+    pub(super) fn whole_kinds(&self) -> Vec<&'static str> {
+        let is_default = self.target_words().is_empty();
+        let has_all_tests = is_default || self.tests || self.all_targets;
+        let kinds = [
+            ("lib", has_all_tests || self.lib),
+            ("bin/", has_all_tests || self.bins),
+            ("test/", has_all_tests),
+            ("example/", has_all_tests || self.examples),
+            ("bench/", has_all_tests || self.benches),
+            ("doc", is_default || self.doc),
+        ];
+        kinds.into_iter().filter_map(|(start, is_asked_for)| is_asked_for.then_some(start)).collect()
+    }
+
+    pub(super) fn named_features(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
+    }
+
     /// The options that may change which tests a binary has, spelled the same however they were given.
-    fn flavour_words(&self) -> Vec<String> {
-        let named = self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty());
-        let features = Vec::from_iter(named.collect::<std::collections::BTreeSet<_>>()).join(",");
+    pub(super) fn flavour_words(&self) -> Vec<String> {
+        let features = Vec::from_iter(self.named_features().collect::<std::collections::BTreeSet<_>>()).join(",");
         let flags = [
             ("all-features", self.all_features),
             ("no-default-features", self.no_default_features),

@@ -7,9 +7,9 @@ use cargo_metadata::Metadata;
 
 use super::CargoOptions;
 use crate::catalog::PackageSettings;
-use crate::model::PackageId;
 use crate::model::error::{Context, Error, Fault, Result};
 use crate::model::text::suggest;
+use crate::model::{BinaryId, PackageId};
 use crate::os::process;
 use crate::project::Package;
 
@@ -68,6 +68,19 @@ impl Workspace {
         self.metadata.packages.iter().find(|package| package.manifest_path == manifest)
     }
 
+    /// The examples and benchmarks that `cargo test` leaves out unless it is asked for them.
+    pub(super) fn untested_extras(&self) -> Vec<BinaryId> {
+        let mut extras = Vec::new();
+        for member in &self.metadata.packages {
+            for target in member.targets.iter().filter(|target| !target.test) {
+                let table = table_of(target).filter(|_| target.is_example() || target.is_bench());
+                extras
+                    .extend(table.map(|table| BinaryId::new(&package(member).id, &format!("{table}/{}", target.name))));
+            }
+        }
+        extras
+    }
+
     /// The members that the options pick by name or by default. Patterns are left to cargo.
     pub(super) fn selected(&self, options: &CargoOptions) -> Result<Vec<Package>> {
         let members = &self.metadata.packages;
@@ -93,6 +106,17 @@ pub(super) fn package(member: &cargo_metadata::Package) -> Package {
         id: PackageId::new(&member.name),
         folder: member.manifest_path.parent().unwrap_or("/".as_ref()).to_owned(),
     }
+}
+
+/// The manifest's table for a target, unless that is the library.
+pub(super) fn table_of(target: &cargo_metadata::Target) -> Option<&'static str> {
+    let kinds = [
+        ("bin", target.is_bin()),
+        ("test", target.is_test()),
+        ("example", target.is_example()),
+        ("bench", target.is_bench()),
+    ];
+    kinds.into_iter().find_map(|(table, is)| is.then_some(table))
 }
 
 pub(super) fn settings(member: &cargo_metadata::Package) -> Result<PackageSettings> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::catalog::Seconds;
-use crate::framework::gtest::Gtest;
+use crate::framework::gtest::{Choice, Gtest};
 use crate::framework::programs::{Action, Expectation, Programs};
 use crate::model::{Ignored, PackageId, Place, TestId, Verdict};
 use crate::os::launch::Launch;
@@ -37,8 +37,8 @@ struct Property {
 
 /// The tests of one binary, while they are being gathered.
 enum Members {
-    /// A gtest program, and the filters with which CTest runs it, unless it also runs it whole.
-    Cases(Launch, Option<Vec<String>>),
+    /// A gtest program, and the ways in which CTest runs it.
+    Cases(Launch, Vec<Choice>),
     Programs(Vec<(String, Action)>),
 }
 
@@ -67,17 +67,16 @@ impl Listing {
                 continue;
             };
             match (&mut groups[place].members, group.members) {
-                (Members::Cases(_, Some(known)), Members::Cases(_, Some(more))) => known.extend(more),
-                (Members::Cases(_, known), _) => *known = None,
+                (Members::Cases(_, known), Members::Cases(_, more)) => known.extend(more),
                 (Members::Programs(known), Members::Programs(more)) => known.extend(more),
-                (Members::Programs(_), Members::Cases(..)) => unreachable!("their keys differ"),
+                _ => unreachable!("their keys differ"),
             }
         }
         let mut binaries = Vec::new();
         for group in groups {
             let id = unique_id(&binaries, package, &group.name);
             let mut binary = match group.members {
-                Members::Cases(launch, patterns) => Binary::new(id, Gtest::new(launch, patterns)),
+                Members::Cases(launch, choices) => Binary::new(id, Gtest::new(launch, choices)),
                 Members::Programs(programs) => {
                     let (names, actions): (Vec<_>, Vec<_>) = programs.into_iter().unzip();
                     Binary::new(
@@ -103,6 +102,45 @@ fn has_gtest(launch: &Launch) -> bool {
     bytes.split(|&byte| byte == 0).any(|text| MARKS.iter().any(|mark| text.starts_with(mark)))
 }
 
+/// A variable that a test's properties set, and that it does not just inherit from `base`.
+fn own_variable<'a>(launch: &'a Launch, base: &Launch, name: &str) -> Option<&'a str> {
+    launch.variable(name).filter(|value| base.variable(name) != Some(value))
+}
+
+/// The value that a test gives one of gtest's flags: by its last such argument, or else by its own variable.
+fn gtest_flag(launch: &Launch, base: &Launch, name: &str) -> Option<String> {
+    let flag = format!("--gtest_{name}");
+    let given = launch.args.iter().rev().find_map(|word| match word.to_str()?.strip_prefix(&flag)? {
+        "" => Some(""),
+        rest => rest.strip_prefix('='),
+    });
+    given.or_else(|| own_variable(launch, base, &format!("GTEST_{}", name.to_uppercase()))).map(String::from)
+}
+
+/// A regular expression of CMake's in the usual syntax. It has no counts in braces and no classes such as `\d`: a
+/// backslash makes any character stand for itself, and within brackets is one like any other.
+fn usual_regex(pattern: &str) -> String {
+    let literal = |c: char| format!("\\x{{{:x}}}", u32::from(c));
+    let (mut usual, mut rest) = (String::from("(?s)"), pattern.chars().peekable());
+    while let Some(next) = rest.next() {
+        match next {
+            '\\' => usual.extend(rest.next().map(literal)),
+            '{' | '}' => usual += &literal(next),
+            '[' => {
+                usual.push('[');
+                usual.extend(rest.next_if_eq(&'^'));
+                usual.extend(rest.next_if(|first| matches!(first, ']' | '-')).map(literal));
+                while let Some(member) = rest.next_if(|member| *member != ']') {
+                    let is_range = member == '-' && rest.peek() != Some(&']');
+                    usual += &if is_range { "-".to_owned() } else { literal(member) };
+                }
+            }
+            _ => usual.push(next),
+        }
+    }
+    usual
+}
+
 impl Test {
     /// A group of just this test, with a key that it shares with those that belong with it.
     fn into_group(self, base: &Launch, build: &Utf8Path, ignored: Ignored) -> Option<(String, Group)> {
@@ -111,11 +149,20 @@ impl Test {
             self.property("TIMEOUT").and_then(Value::as_f64).and_then(|seconds| Seconds::try_from(seconds).ok());
         let expectation = self.expectation();
         let disabled = self.flag("DISABLED");
-        let judged_by_gtest =
-            !expectation.inverted && expectation.pass_patterns.is_empty() && expectation.fail_patterns.is_empty();
-        let filter =
-            launch.args.iter().find_map(|word| Some(word.to_str()?.strip_prefix("--gtest_filter=")?.to_owned()));
-        let is_gtest = || filter.is_some() || launch.program.starts_with(build) && has_gtest(&launch);
+        // A batch would not repeat or shuffle the cases as the test's own variables say.
+        let is_steered =
+            ["GTEST_REPEAT", "GTEST_SHUFFLE"].iter().any(|name| own_variable(&launch, base, name).is_some());
+        let judged_by_gtest = !expectation.inverted
+            && expectation.pass_patterns.is_empty()
+            && expectation.fail_patterns.is_empty()
+            && expectation.required_files.is_empty()
+            && !is_steered;
+        let filter = gtest_flag(&launch, base, "filter");
+        // gtest reads a flag as false if it starts so.
+        let with_disabled = gtest_flag(&launch, base, "also_run_disabled_tests")
+            .is_some_and(|value| !value.starts_with(['0', 'f', 'F']) && !disabled);
+        let has_filter_word = launch.args.iter().any(|word| word.as_encoded_bytes().starts_with(b"--gtest_filter="));
+        let is_gtest = || has_filter_word || launch.program.starts_with(build) && has_gtest(&launch);
         // A case that gtest itself has disabled is among the program's list, and is skipped there.
         let listed = !disabled || filter.as_ref().is_some_and(|case| case.contains("DISABLED_"));
         if judged_by_gtest && listed && is_gtest() {
@@ -129,10 +176,8 @@ impl Test {
                 format!("gtest {launch:?}{timeout:?}"),
                 launch.program.file_name().unwrap_or_default().display().to_string(),
             );
-            return Some((
-                key,
-                Group { name, timeout, members: Members::Cases(launch, filter.map(|filter| vec![filter])) },
-            ));
+            let choice = Choice { filter: filter.unwrap_or_default(), with_disabled };
+            return Some((key, Group { name, timeout, members: Members::Cases(launch, vec![choice]) }));
         }
         let action = match (disabled, ignored) {
             (true, Ignored::Skipped) => Action::Settled(Verdict::ignored("ignored"), Place::Cell),
@@ -196,13 +241,15 @@ impl Test {
     }
 
     fn expectation(&self) -> Expectation {
+        let patterns = |name| self.list(name).iter().map(|pattern| usual_regex(pattern)).collect();
         Expectation {
             inverted: self.flag("WILL_FAIL"),
             signal_is_failure: false,
             skip_code: self.property("SKIP_RETURN_CODE").and_then(Value::as_i64).map(|code| code as i32),
-            pass_patterns: self.list("PASS_REGULAR_EXPRESSION"),
-            fail_patterns: self.list("FAIL_REGULAR_EXPRESSION"),
-            skip_patterns: self.list("SKIP_REGULAR_EXPRESSION"),
+            pass_patterns: patterns("PASS_REGULAR_EXPRESSION"),
+            fail_patterns: patterns("FAIL_REGULAR_EXPRESSION"),
+            skip_patterns: patterns("SKIP_REGULAR_EXPRESSION"),
+            required_files: self.list("REQUIRED_FILES"),
         }
     }
 }

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Build, Kind, Package, Project, Setting, Site, build_failure, existing_file, portable};
 use crate::machine::attach::Attachment;
 use crate::model::error::{Context, Result};
-use crate::model::{BuildSpec, PackageId, digest};
+use crate::model::{BuildSpec, PackageId, Reach, digest};
 use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::{files, process};
@@ -143,7 +143,7 @@ impl Cmake {
             sources: vec![source.clone()],
             builds: vec![folder],
             packages: vec![package],
-            has_every_binary: true,
+            reach: Reach::everything(),
             ..Build::default()
         })
     }

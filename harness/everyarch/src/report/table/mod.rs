@@ -69,9 +69,9 @@ impl<'a> Table<'a> {
     /// Adds one package's snapshot of a target.
     pub(crate) fn add_snapshot(&mut self, target: &str, variant: Option<&str>, snapshot: Snapshot) {
         for (label, records) in snapshot.cells {
-            for ((binary, name), record) in records {
-                if let Some(entry) = self.entry(variant, target, (&binary, &name)) {
-                    entry.insert(label.clone(), (record.outcome, record.reason));
+            for ((binary, name), record) in records.plainest() {
+                if let Some(entry) = self.entry(variant, target, (binary, name)) {
+                    entry.insert(label.clone(), (record.outcome, record.reason.clone()));
                 }
             }
         }

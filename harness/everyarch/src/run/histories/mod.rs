@@ -82,7 +82,8 @@ impl<'a> Case<'a> {
             for &(number, kind) in &ran.truth.mishaps {
                 let test = ran.results()[&number];
                 let records = play::records(self.kept, &ran.cell.id());
-                let record = records.and_then(|records| records.get(&(test.binary.clone(), test.name.clone())));
+                let key = (test.binary.clone(), test.name.clone());
+                let record = records.and_then(|records| records.get(&key, &self.world.plan.build_name(None)));
                 let is_recorded = record.is_some_and(|record| record.outcome == kind) && test.expected;
                 let was_retried = ran.program.framework == Framework::Delegated && test.unstable;
                 assert!(is_recorded || was_retried, "{} had a {kind}, and its cell is green", test.name);

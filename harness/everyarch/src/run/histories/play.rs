@@ -5,18 +5,19 @@ use std::time::Duration;
 
 use super::fake::{Fake, TIMEOUT, Truth};
 use super::world::{Cell, Framework, Nature, Program, World};
-use crate::framework::gtest::Gtest;
+use crate::framework::gtest::{Choice, Gtest};
 use crate::framework::libtest::Libtest;
 use crate::framework::programs::{Action, Expectation, Programs};
 use crate::framework::{Log, Protocol};
 use crate::judge::{self, Accepted, Events, Snapshots};
 use crate::model::error::Result;
-use crate::model::{Built, CellId, Event, Outcome, Place, Plan, Purpose, Verdict};
+use crate::model::{Built, CellId, Event, Outcome, Place, Plan, Purpose, Reach, Verdict};
 use crate::os::launch::Launch;
 use crate::run::attempt::Attempter;
 use crate::run::scheduler::{self, Policy};
 use crate::schema::Results;
-use crate::schema::snapshot::{Records, Snapshot};
+use crate::schema::records::Records;
+use crate::schema::snapshot::Snapshot;
 
 /// The snapshot of each target.
 pub(super) type Kept = BTreeMap<String, Snapshot>;
@@ -38,7 +39,12 @@ pub(super) fn run(world: &World, plan: &Plan, kept: &Kept) -> History {
     for (spec, cell) in plan.own_cells().iter().zip(&world.cells[plan.own_range()]) {
         let log = Log::default();
         let binaries = cell.programs.iter().map(|program| (program.id.clone(), Vec::new())).collect();
-        log.tell(Event::Built(Built { packages: vec![World::package()], binaries, has_every_binary: true }));
+        log.tell(Event::Built(Built {
+            packages: vec![World::package()],
+            binaries,
+            reach: Reach::everything(),
+            ..Built::default()
+        }));
         log.tell(Event::Probed(cell.properties()));
         let stage = Stage { world, plan, cell, records: records(kept, &spec.id), log: &log };
         history.truths.insert(spec.id.clone(), cell.programs.iter().map(|program| stage.run(program)).collect());
@@ -76,7 +82,7 @@ impl Stage<'_> {
     fn run(&self, program: &Program) -> Truth {
         let protocol: Box<dyn Protocol> = match program.framework {
             Framework::Libtest => Box::new(Libtest(Launch::default())),
-            Framework::Gtest => Box::new(Gtest::new(Launch::default(), None)),
+            Framework::Gtest => Box::new(Gtest::new(Launch::default(), vec![Choice::default()])),
             Framework::Programs => Box::new(programs(program)),
             Framework::Delegated => return self.delegate(program),
         };
@@ -99,7 +105,9 @@ impl Stage<'_> {
             timeout: TIMEOUT,
             clock: &|| machine.now(),
         };
-        let recorded = |name: &str| Some(self.records?.get(&(program.id.to_string(), name.to_owned()))?.outcome);
+        let build = self.plan.build_name(None);
+        let recorded =
+            |name: &str| Some(self.records?.get(&(program.id.to_string(), name.to_owned()), &build)?.outcome);
         let policy = Policy { isolate: self.world.isolate, jobs: None, accept: self.plan.accept, recorded: &recorded };
         scheduler::run(&attempter, &policy)
     }

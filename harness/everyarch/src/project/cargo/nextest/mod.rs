@@ -98,8 +98,10 @@ impl Runner for Nextest {
             serde_json::from_slice(&listed.stdout).context(|| "cannot read nextest's list of tests".into())?;
         let threads =
             delegation.selection.test_threads.or(delegation.jobs).map(|threads| format!("--test-threads={threads}"));
-        let words: Vec<_> =
-            ["run", "--no-fail-fast", "--no-tests=pass"].into_iter().chain(threads.as_deref()).collect();
+        // Names may be those of doctests, which nextest does not know. A filterset is nextest's alone.
+        let no_tests =
+            if self.cargo.options.nextest.filterset.is_empty() { "--no-tests=pass" } else { "--no-tests=fail" };
+        let words: Vec<_> = ["run", "--no-fail-fast", no_tests].into_iter().chain(threads.as_deref()).collect();
         let ran = self.nextest(&words, &work, delegation)?;
         let has_failures = report::tell(&listing, &binaries, &work, delegation)?;
         if !ran.status.success() && !has_failures {
