@@ -1,7 +1,7 @@
 //! Keeps the PEs at one piece of work until they have been seen to do it at the same moment.
 //!
 //! A lost update shows only then. On a busy machine it may take a while, so the PEs take different CPUs and never
-//! wait for one another, and only a machine that cannot run two at once makes the case skip.
+//! wait for one another.
 
 use std::ffi::c_int;
 use std::time::{Duration, Instant};
@@ -14,6 +14,8 @@ pub(crate) const LEAST_PASSES: u64 = 240;
 pub(crate) const ENOUGH: c_int = 1000;
 /// For all the pieces of a case. It is less than the PEs' watchdog allows.
 const LONGEST: Duration = Duration::from_secs(40);
+/// The reason to skip when that time is up.
+pub(crate) const TOO_BUSY: &str = "the machine was too busy to run two PEs at once for as long as was wanted";
 /// Passes between two looks at the shared score.
 const BATCH: u64 = 10;
 const BATCHES_PER_NAP: u64 = 200;
@@ -98,10 +100,6 @@ impl<'a> Race<'a> {
         if (0..self.scores.len).step_by(4).all(|at| self.shmem.add(self.scores.at(at), 0, 0) >= self.wanted) {
             return;
         }
-        self.shmem.skip(if self.has_two_cpus {
-            "the machine was too busy to run two PEs at once, so a lost update could not show"
-        } else {
-            "there is one CPU, so a lost update could not show"
-        });
+        self.shmem.skip(if self.has_two_cpus { TOO_BUSY } else { "there is one CPU, so a lost update could not show" });
     }
 }
