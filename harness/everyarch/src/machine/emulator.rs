@@ -154,11 +154,17 @@ impl Emulator {
 
     /// Starts `launch` in this process's place, as a program of the cell whose children stay there.
     pub(super) fn exec(&self, launch: &Launch, name: Option<&OsString>) -> Result<Infallible> {
-        if let Some(notes) = launch.variable(START_NOTES).filter(|_| self.signature.matches(&launch.program)) {
-            files::append(notes, b"started\n")?;
-        }
         if let Some(follower) = &self.follower {
             follower.follow_this_process(&Subject::in_cell(&launch.program, false))?;
+        }
+        self.exec_followed(launch, name)
+    }
+
+    /// The same, for a process that the follower has caught. It asks nothing of the follower, whose socket is out of
+    /// reach from another network namespace.
+    pub(super) fn exec_followed(&self, launch: &Launch, name: Option<&OsString>) -> Result<Infallible> {
+        if let Some(notes) = launch.variable(START_NOTES).filter(|_| self.signature.matches(&launch.program)) {
+            files::append(notes, b"started\n")?;
         }
         Err(self.command(launch, name).exec()).at("start", &launch.program)
     }

@@ -59,6 +59,25 @@ fn so_it_does_without_user_namespaces() {
 }
 
 #[test]
+fn so_does_a_child_in_namespaces_of_its_own() {
+    let project = starts_programs(false, 0);
+    let tests = r#"fn start_under(options: &str) {
+            let mut command = std::process::Command::new("unshare");
+            command.arg("--map-root-user").args(options.split(' ')).args([env!("CARGO_BIN_EXE_my-tool"), "word"]);
+            let output = command.output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), "false 0 \"word\"");
+        }
+        #[test] fn network() { start_under("--net") }
+        #[test] fn processes() { start_under("--pid --fork") }
+        #[test] fn processes_with_their_own_proc() { start_under("--pid --fork --mount-proc") }"#;
+    project.write("tests/start.rs", tests);
+    let all = [("network", "pass"), ("processes", "pass"), ("processes_with_their_own_proc", "pass")];
+    for cell in ["riscv64 --cpu sifive-u54", &oldest_of_host()] {
+        project.run(&format!("test {cell}")).exits(0).outcomes(&all);
+    }
+}
+
+#[test]
 fn so_does_a_program_that_another_compiler_linked() {
     let source = r#"#include <stdio.h>
         #include <stdlib.h>

@@ -14,6 +14,7 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -123,9 +124,15 @@ fn refusal() -> Error {
         .help("allow ptrace and seccomp, and do not run everyarch under a debugger; system mode needs neither")
 }
 
-/// The file in which the helper leaves the program that `process` meant to start.
-fn note_of(folder: &Path, process: i32) -> PathBuf {
-    folder.join(format!("start-{process}"))
+/// The file in which the helper leaves the program that a process meant to start. `process` is its folder in `/proc`.
+///
+/// A process in a namespace of its own has another id there, so the name is made of what both sides can see.
+fn note_of(folder: &Path, process: &Path) -> io::Result<PathBuf> {
+    let namespace = std::fs::metadata(process.join("ns/pid"))?.ino();
+    let status = std::fs::read(process.join("status"))?;
+    let status = String::from_utf8_lossy(&status);
+    let innermost = status.lines().find_map(|line| line.strip_prefix("NStgid:")?.split_whitespace().last());
+    Ok(folder.join(format!("start-{namespace}-{}", innermost.ok_or(io::ErrorKind::NotFound)?)))
 }
 
 /// The interpreter that the first line of a script names, with its argument.
@@ -140,14 +147,15 @@ fn interpreter_of(script: &Path) -> Option<Vec<OsString>> {
 /// What a caught process starts in place of its program, with that program's own arguments and environment.
 pub(crate) fn enter_main(arguments: &[OsString]) -> Result<Infallible> {
     let folder = role::started_as().with_file_name("");
-    let note = note_of(&folder, rustix::process::getpid().as_raw_pid());
+    let own = Path::new("/proc/self");
+    let note = note_of(&folder, own).at("read", own)?;
     let program = OsString::from_vec(std::fs::read(&note).at("read", &note)?);
     let _ = std::fs::remove_file(note);
     let (emulator, rest) = (Emulator::load(&folder)?, arguments.get(1..).unwrap_or_default());
     match interpreter_of(program.as_ref()).as_deref() {
         Some([interpreter, option @ ..]) => {
-            emulator.exec(&Launch::here(interpreter, [option, &[program], rest].concat()), None)
+            emulator.exec_followed(&Launch::here(interpreter, [option, &[program], rest].concat()), None)
         }
-        _ => emulator.exec(&Launch::here(program, rest.to_vec()), arguments.first()),
+        _ => emulator.exec_followed(&Launch::here(program, rest.to_vec()), arguments.first()),
     }
 }

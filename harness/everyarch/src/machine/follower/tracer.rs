@@ -106,10 +106,11 @@ impl Tracer {
             return Ok(());
         }
 
+        lock(&self.tests).insert(process, program.canonicalize().unwrap_or(program));
         let divert = || {
             // A descriptor may be closed by the start, and `/proc/self/exe` will be our helper.
             let meant = if is_indirect { seen.canonicalize()? } else { given.to_owned() };
-            fs::write(note_of(&self.folder, process), meant.as_os_str().as_bytes())?;
+            fs::write(note_of(&self.folder, &own)?, meant.as_os_str().as_bytes())?;
             let helper = [self.folder.join(Role::Enter.name()).as_os_str().as_bytes(), b"\0"].concat();
             let address = exec.spare_address(helper.len());
             memory.write_all_at(&helper, address).map(|()| address)
