@@ -36,10 +36,16 @@ macro_rules! cases {
             mmap_is_reported_after_it_succeeds a_failure_keeps_its_errno_and_maps_nothing munmap_is_reported_before
             map_fixed_unmaps_what_it_replaces mremap_reports_both_ranges mremap_passes_its_fifth_argument
             mremap_fixed_unmaps_what_it_replaces madvise_unmaps_only_when_it_discards shared_memory_is_reported
-            shm_remap_unmaps_what_it_replaces sbrk_reports_its_ranges_once brk_is_reported handlers_run_by_rising_priority
+            shm_remap_unmaps_what_it_replaces handlers_run_by_rising_priority
             an_early_handler_changes_the_call an_early_handler_replaces_the_call a_library_loaded_later_is_heard
             free_of_a_large_block_is_heard_if_claimed handlers_come_and_go_under_mapping_threads
-            a_split_segment_is_detached_whole a_changed_call_is_warned_of sbrk_is_reported_as_a_call);
+            a_split_segment_is_detached_whole a_changed_call_is_warned_of);
+        $crate::events::cases!($run; moving the break: sbrk_reports_its_ranges_once brk_is_reported sbrk_is_reported_as_a_call);
+    };
+    ($run:expr; moving the break: $($case:ident)*) => {
+        $(#[test] fn $case() {
+            $crate::room::where_the_break_moves(module_path!(), stringify!($case), || $run($crate::events::$case))
+        })*
     };
     ($run:expr; $($case:ident)*) => {
         $(#[test] fn $case() { $run($crate::events::$case) })*

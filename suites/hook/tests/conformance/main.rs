@@ -10,6 +10,7 @@
 mod child;
 mod events;
 mod fixture;
+mod room;
 
 #[cfg(all(armv7, not(feature = "ucx")))]
 mod armv7;

@@ -13,6 +13,7 @@ use crate::child::apart;
 use crate::events::{BREAK_MOVES, Handler, Source};
 use crate::fixture::*;
 use crate::got::got_unsupported;
+use crate::room::where_the_break_moves;
 
 pub(crate) struct Bundled(pub(crate) Method);
 
@@ -108,7 +109,9 @@ macro_rules! by_method {
 
             #[test]
             fn dispatch_does_not_allocate() {
-                run(Method::$method, super::dispatch_does_not_allocate);
+                where_the_break_moves(module_path!(), "dispatch_does_not_allocate", || {
+                    run(Method::$method, super::dispatch_does_not_allocate)
+                });
             }
 
             #[test]
