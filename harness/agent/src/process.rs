@@ -113,11 +113,18 @@ impl Process {
             let child = command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave).spawn()?;
             (child, Some(master.try_clone()?), vec![(wire::STDOUT, master)])
         } else {
-            let ((input, to_input), (from_output, output), (from_errors, errors)) =
-                (pipe(owner)?, pipe(owner)?, pipe(owner)?);
+            let ((input, to_input), (from_output, output)) = (pipe(owner)?, pipe(owner)?);
+            let mut streams = vec![(wire::STDOUT, from_output)];
+            let errors = if spawn.joined {
+                output.try_clone()?
+            } else {
+                let (from_errors, errors) = pipe(owner)?;
+                streams.push((wire::STDERR, from_errors));
+                errors
+            };
             let input = if spawn.input { input.into() } else { Stdio::null() };
             let child = command.stdin(input).stdout(output).stderr(errors).spawn()?;
-            (child, spawn.input.then_some(to_input), vec![(wire::STDOUT, from_output), (wire::STDERR, from_errors)])
+            (child, spawn.input.then_some(to_input), streams)
         };
         drop(command);
 

@@ -45,6 +45,8 @@ pub(crate) struct Spawn {
     pub(crate) side_files: Vec<OsString>,
     /// Whether standard input follows; otherwise it is empty.
     pub(crate) input: bool,
+    /// Whether standard error is the same pipe as standard output.
+    pub(crate) joined: bool,
     /// Whether the three streams are one pseudo-terminal.
     pub(crate) terminal: bool,
 }
@@ -170,7 +172,7 @@ macro_rules! record {
     };
 }
 
-record!(Spawn: program, argv, env, folder, side_files, input, terminal);
+record!(Spawn: program, argv, env, folder, side_files, input, joined, terminal);
 record!(Piece: path, mode, bytes);
 record!(Setup: unix_nanoseconds, seed, owner, shares, links);
 

@@ -159,8 +159,8 @@ impl Reader for LogReader<'_> {
     }
 }
 
-/// What a process printed, without libtest's frame if it ran only the test `name`. The frame goes to another stream than
-/// a panic's message, so their pieces come in any order.
+/// What a process printed, without libtest's frame if it ran only the test `name`. nextest keeps the frame's stream apart
+/// from a panic's message, so their pieces come in any order.
 pub(crate) fn own_words(output: &str, name: &str) -> String {
     static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
         let summary = r"test result: FAILED\. 0 passed; 1 failed;[^\n]*? filtered out|; finished in [\d.]+s\n";

@@ -117,8 +117,9 @@ impl Link {
             launch.folder.display()
         );
         let terminal = matches!(job.streams, Streams::Terminal);
+        let joined = matches!(job.streams, Streams::Joined);
         let input: Option<Box<dyn Read + Send>> = match job.streams {
-            Streams::Captured => None,
+            Streams::Captured | Streams::Joined => None,
             Streams::Fed(input) => Some(input),
             Streams::Inherited | Streams::Terminal => Some(Box::new(std::io::stdin())),
         };
@@ -130,6 +131,7 @@ impl Link {
             folder: launch.folder.clone().into(),
             side_files: job.side_files.iter().map(|file| (&file.path).into()).collect(),
             input: input.is_some(),
+            joined,
             terminal,
         }));
         let input = input.map(|input| forward_input(input, self.socket.clone(), talk.number));
@@ -247,6 +249,7 @@ mod tests {
             folder: text(),
             side_files: Vec::new(),
             input: true,
+            joined: true,
             terminal: false,
         };
         let setup = Setup { shares: vec![text()], links: vec![(text(), text())], owner: (1, 2), ..Setup::default() };

@@ -128,6 +128,12 @@ impl Local {
         };
         // SAFETY: the closure only makes system calls.
         unsafe { command.pre_exec(no_core_file) };
+        if matches!(streams, Streams::Joined) {
+            let (reader, writer) = std::io::pipe()?;
+            let mut running = Running::start(command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer))?;
+            running.child.stdout = Some(OwnedFd::from(reader).into());
+            return Ok(running);
+        }
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let Streams::Fed(mut input) = streams else { return Running::start(command.stdin(Stdio::null())) };
         let mut running = Running::start(command.stdin(Stdio::piped()))?;

@@ -40,6 +40,8 @@ use crate::store::{Kit, Qemu, Store};
 pub(crate) enum Streams {
     /// No input, and the output goes to the watcher.
     Captured,
+    /// As `Captured`, but standard error is the same pipe as standard output, so that their order holds.
+    Joined,
     /// This is the input, and the output goes to the watcher.
     Fed(Box<dyn Read + Send>),
     /// They are this process's own.

@@ -119,7 +119,7 @@ impl Attempter<'_> {
             last_change: None,
             stopped: None,
         };
-        let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Captured };
+        let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Joined };
         let exit = self.machine.run(job, &mut watch)?;
         let (stop, running) = match watch.stopped {
             Some((stop, overran)) => (Some(stop), overran),

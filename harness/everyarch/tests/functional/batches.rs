@@ -62,6 +62,18 @@ fn only_the_ends_of_a_flood_are_kept() {
     }
 }
 
+#[test]
+fn the_two_streams_keep_their_order() {
+    let project = Project::with_lib(
+        r#"#[test] fn talks() { for n in 0..1000 { println!("out {n}"); eprintln!("err {n}") } panic!("end") }"#,
+    );
+    let wanted: String = (0..1000).map(|n| format!("out {n}\nerr {n}\n")).collect();
+    for cell in project.run("test riscv64 --mode all").exits(1).cells() {
+        let output = cell["tests"][0]["output"].as_str().unwrap();
+        assert!(output.starts_with(&wanted), "{output}");
+    }
+}
+
 const SHARED: &str = "static USED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
     fn second() -> bool { USED.swap(true, std::sync::atomic::Ordering::SeqCst) }";
 
