@@ -178,7 +178,7 @@ impl Evidence {
             Some(counts) if &counts[1] != "0" => Evidence::Passed,
             Some(counts) if &counts[3] != "0" => Evidence::Ignored,
             Some(_) => Evidence::NothingRan,
-            None if output.trim_start().starts_with("running 1 test\n") => Evidence::Unfinished,
+            None if output.lines().any(|line| line == "running 1 test") => Evidence::Unfinished,
             None => Evidence::Silent,
         }
     }
@@ -227,5 +227,18 @@ impl Reader for SummaryReader<'_> {
             fits_verdicts: true,
             output,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Evidence;
+
+    #[test]
+    fn an_early_exit_shows_whatever_was_printed_first() {
+        for banner in ["", "warning: no settings file\n", "Loading... "] {
+            assert_eq!(Evidence::in_output(&format!("{banner}\nrunning 1 test\ntest a ... ")), Evidence::Unfinished);
+        }
+        assert_eq!(Evidence::in_output("running 1 test suite\n"), Evidence::Silent);
     }
 }
