@@ -87,8 +87,9 @@ fn state_of(project: &Project) -> PathBuf {
     let entries = std::fs::read_dir(PathBuf::from(kernel).ancestors().nth(2).unwrap())
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let mut states =
-        entries.filter(|entry| std::fs::read_to_string(entry.join("machine")).is_ok_and(|line| line.contains(MARK)));
+    // The store may also hold states with an earlier build of the agent.
+    let is_running = |machine: String| qemu.command.contains(&machine.replace('\n', "\0"));
+    let mut states = entries.filter(|entry| std::fs::read_to_string(entry.join("machine")).is_ok_and(is_running));
     states.find(|entry| entry.extension().is_none()).unwrap()
 }
 
