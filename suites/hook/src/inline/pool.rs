@@ -15,6 +15,8 @@ use crate::sys::protect::{Exclusive, Pages};
 use crate::sys::raw;
 
 const CODE: i32 = libc::PROT_READ | libc::PROT_EXEC;
+/// The kernel maps nothing below this.
+const LOWEST: usize = 1 << 16;
 
 pub(super) struct Pool {
     /// The unused end of each page.
@@ -32,7 +34,9 @@ impl Pool {
             return Ok(free.start);
         }
         let size = page_size();
-        let mut places = places(&maps::read()?, raw::program_break(), near, window, size).into_iter();
+        let maps = maps::read()?;
+        let likely = places(&maps, raw::program_break(), near, window.clone(), size);
+        let mut places = likely.into_iter().chain(pages_around(&maps, near, window, size));
         let page = places.find(|&page| map(page, size)).ok_or(Error::NoRoomNearby { address: near })?;
         self.free.push(page..page + size);
         Ok(page)
@@ -69,7 +73,6 @@ fn map(page: usize, size: usize) -> bool {
 
 /// Unmapped pages inside `window`, best first: near the function, and out of the way of the heap and the main stack.
 fn places(maps: &[Mapping], heap_end: usize, near: usize, window: Range<usize>, size: usize) -> Vec<usize> {
-    const LOWEST: usize = 1 << 16;
     /// A page this far from the heap and the stack is in the way of neither.
     const ROOM: usize = 1 << 30;
     let stack = maps.iter().find(|mapping| mapping.role == Role::MainStack).map_or(0, |stack| stack.range.start);
@@ -91,6 +94,19 @@ fn places(maps: &[Mapping], heap_end: usize, near: usize, window: Range<usize>, 
     }
     places.sort_unstable();
     places.into_iter().map(|(_, _, page)| page).collect()
+}
+
+/// Each unmapped page of `window` within 32 MiB of `near`, the nearest first. An emulator's own mappings may fill all
+/// but a few pages of a short branch's reach, and [`places`] steps over those.
+fn pages_around(maps: &[Mapping], near: usize, window: Range<usize>, size: usize) -> impl Iterator<Item = usize> {
+    const FARTHEST: usize = 32 << 20;
+    let middle = near & !(size - 1);
+    (size..=FARTHEST)
+        .step_by(size)
+        .flat_map(move |distance| [middle.checked_sub(distance), middle.checked_add(distance)])
+        .flatten()
+        .filter(move |&page| page >= window.start.max(LOWEST) && page.saturating_add(size) <= window.end)
+        .filter(|page| maps.iter().all(|mapping| !mapping.range.contains(page)))
 }
 
 #[cfg(test)]
@@ -118,6 +134,12 @@ mod tests {
             let window = random.usize(..500 * size)..random.usize(2002 * size..2500 * size);
             let places = places(&maps, 0, edges[2], window.clone(), size);
             assert!(!places.is_empty());
+            let mut around: Vec<_> = pages_around(&maps, edges[2], window.clone(), size).collect();
+            around.sort_unstable();
+            let is_free = |page: &usize| maps.iter().all(|mapping| !mapping.range.contains(page));
+            let whole_pages = (window.start.max(LOWEST).next_multiple_of(size)..=window.end - size).step_by(size);
+            let within_reach = whole_pages.filter(|page| (1..=32 << 20).contains(&page.abs_diff(edges[2])));
+            assert_eq!(around, within_reach.filter(is_free).collect::<Vec<_>>());
             for page in places {
                 assert!(page % size == 0 && window.start <= page && page + size <= window.end);
                 assert!(maps.iter().all(|mapping| !mapping.range.contains(&page)));
