@@ -1,21 +1,22 @@
 //! Finding a process whose break can move.
 //!
-//! qemu-user's own heap starts at a random address in the gigabyte where it loads the program. In about one process of
-//! a thousand the two collide, and the program's break cannot grow at all. A fork inherits that; a new process does not.
+//! qemu-user may put a mapping just above the program's break. A fork inherits that; a new process has another layout.
 
 use std::process::Command;
 
+use everyarch_arch::page_size;
+
 use crate::child::{Ending, attempt};
 
-/// Set in the new process, which runs the test whatever its own break does.
-const SECOND_PROCESS: &str = "EVERYARCH_HOOK_SECOND_PROCESS";
-/// More than a case and `malloc` take together.
-const ROOM: usize = 1 << 20;
+/// How many processes came before this one.
+const EARLIER: &str = "EVERYARCH_HOOK_EARLIER_PROCESSES";
+/// After so many, the test runs whatever the break does.
+const MOST_EARLIER: u32 = 5;
 
 /// Asks the kernel itself, in a child, so that neither libc nor a hook hears of it.
-fn break_has_room() -> bool {
+fn break_has_room(room: usize) -> bool {
     let grow = || unsafe {
-        let wanted = libc::syscall(libc::SYS_brk, 0usize) as usize + ROOM;
+        let wanted = libc::syscall(libc::SYS_brk, 0usize) as usize + room;
         assert_eq!(libc::syscall(libc::SYS_brk, wanted) as usize, wanted);
     };
     attempt(&grow).0 == Ending::Passed
@@ -23,12 +24,16 @@ fn break_has_room() -> bool {
 
 /// Runs `test`, the body of the test `name` in `module`, here if the break can move, and otherwise in a new process.
 pub(crate) fn where_the_break_moves(module: &str, name: &str, test: impl FnOnce()) {
-    if std::env::var_os(SECOND_PROCESS).is_some() || break_has_room() {
+    let earlier: u32 = std::env::var(EARLIER).map_or(0, |count| count.parse().unwrap());
+    // Other tests' threads may take a small gap at any time. Alone, the case needs only its own few pages.
+    let room = if earlier == 0 { 1 << 20 } else { 4 * page_size() };
+    if earlier == MOST_EARLIER || break_has_room(room) {
         return test();
     }
     let (_crate, module) = module.split_once("::").unwrap();
     let mut again = Command::new(std::env::current_exe().unwrap());
-    let output = again.args(["--exact", &format!("{module}::{name}")]).env(SECOND_PROCESS, "1").output().unwrap();
+    again.args(["--exact", &format!("{module}::{name}")]).env(EARLIER, (earlier + 1).to_string());
+    let output = again.output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("ok. 1 passed"), "in a second process: {}\n{text}", output.status);
+    assert!(output.status.success() && text.contains("ok. 1 passed"), "in a new process: {}\n{text}", output.status);
 }
