@@ -182,7 +182,13 @@ pub(crate) fn own_words(output: &str, name: &str) -> String {
 /// What libtest printed about the failure of one test, at the end of its `output`.
 pub(crate) fn failure_section<'a>(output: &'a str, test: &str) -> Option<&'a str> {
     let (_, section) = output.split_once(&format!("\n---- {test} stdout ----\n"))?;
-    let ends = ["\n---- ", "\nfailures:\n"].into_iter().filter_map(|end| section.find(end));
+    // The test's own words may have such dashes too, and may quote a run of itself.
+    let heads_another = |rest: &str| {
+        let name = rest.lines().next().and_then(|line| line.strip_suffix(" stdout ----"));
+        name.is_some_and(|name| name != test)
+    };
+    let next = section.match_indices("\n---- ").find(|(at, dashes)| heads_another(&section[at + dashes.len()..]));
+    let ends = next.map(|(at, _)| at).into_iter().chain(section.find("\nfailures:\n    "));
     Some(&section[..ends.min().unwrap_or(section.len())])
 }
 
@@ -240,6 +246,15 @@ mod tests {
                 chosen.iter().map(|(test, (_, verdict))| ((*test).to_owned(), verdict.clone())).collect();
             assert_eq!(parse_log(&log, &tests), wanted, "{log}");
         }
+    }
+
+    #[test]
+    fn a_failure_keeps_words_that_look_like_the_frame() {
+        let words = "---- step 1 ----\nfailures:\n\n---- a stdout ----\nthe cause\n";
+        let output = format!(
+            "\nfailures:\n\n---- a stdout ----\n{words}\n---- b stdout ----\nlast\n\nfailures:\n    a\n    b\n"
+        );
+        assert_eq!([failure_section(&output, "a"), failure_section(&output, "b")], [Some(words), Some("last\n")]);
     }
 
     #[test]
