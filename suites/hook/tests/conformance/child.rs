@@ -58,6 +58,8 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
             libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
             libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
             libc::alarm(PATIENCE_SECONDS);
+            #[cfg(all(target_arch = "powerpc64", target_endian = "little"))]
+            crate::reserve::free();
             case();
             // Not 0, so that a case which calls `exit(0)` half way has not passed.
             libc::_exit(42)

@@ -10,6 +10,8 @@
 mod child;
 mod events;
 mod fixture;
+#[cfg(all(target_arch = "powerpc64", target_endian = "little"))]
+mod reserve;
 mod room;
 
 #[cfg(all(armv7, not(feature = "ucx")))]
