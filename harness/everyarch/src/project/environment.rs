@@ -9,7 +9,7 @@ use crate::model::error::Result;
 use crate::os::files;
 use crate::os::launch::Launch;
 use crate::os::role::Role;
-use crate::store::{Kit, Rustc, Store, Tool};
+use crate::store::{ExtraFlags, Kit, Rustc, Store, Tool};
 
 /// One target's tools, and what the project adds.
 pub(crate) struct Environment<'a> {
@@ -37,6 +37,8 @@ impl Environment<'_> {
             self.shares_triple.then(|| self.target.name.clone()),
             self.variant.map(String::from),
             self.task.map(|index| format!("shard-{index}")),
+            // No build system sees what a wrapper adds, so it would keep what it built without.
+            (self.kit.extra_flags != ExtraFlags::default()).then(|| format!("trial-{}", self.kit.id())),
         ];
         for part in parts.into_iter().flatten() {
             name += &format!("-{part}");
@@ -73,7 +75,7 @@ impl Environment<'_> {
         let folders = kit.library_folders.iter().cloned().chain(kit.prefixes.iter().map(|prefix| prefix.join("share")));
         let pkg_config = folders.map(|folder| format!("{folder}/pkgconfig")).collect::<Vec<_>>().join(":");
         let hosts_own = kit.runtime.is_none();
-        if hosts_own && kit.prefixes.is_empty() {
+        if hosts_own && kit.prefixes.is_empty() && kit.extra_flags.c.is_empty() {
             return Ok(tools);
         }
         let mut set = |name: &str, value: &dyn ToString| tools.insert(name.to_owned(), value.to_string());

@@ -21,7 +21,16 @@ pub(crate) struct Libraries {
     pub(crate) prefix: Option<Utf8PathBuf>,
 }
 
+/// Flags that go after all others to a target's compilers, so that they override the project's own.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ExtraFlags {
+    /// For C and C++.
+    pub(crate) c: Vec<String>,
+    pub(crate) rust: Vec<String>,
+}
+
 pub(crate) struct Kit {
+    pub(crate) extra_flags: ExtraFlags,
     bin: Utf8PathBuf,
     /// A Rust sysroot with the standard library of the host and of the target.
     pub(crate) rust_sysroot: Utf8PathBuf,
@@ -70,6 +79,18 @@ impl Kit {
 impl Store {
     /// Fetches and builds whatever is missing. A `native` kit makes programs that run without an emulator.
     pub(crate) fn kit(&self, target: &Target, rustc: &Rustc, wanted: &Libraries, native: bool) -> Result<Kit> {
+        self.kit_with_flags(target, rustc, wanted, native, &ExtraFlags::default())
+    }
+
+    /// As [`Store::kit`], with compilers that get `extra` too.
+    pub(crate) fn kit_with_flags(
+        &self,
+        target: &Target,
+        rustc: &Rustc,
+        wanted: &Libraries,
+        native: bool,
+        extra: &ExtraFlags,
+    ) -> Result<Kit> {
         rustc.check_age()?;
         let hosts_own = native && wanted.debian_packages.is_empty();
         let find_compiler = || if hosts_own { self.host_compiler(target) } else { self.compiler(target) };
@@ -119,10 +140,23 @@ impl Store {
 
         let is_host = target.triple == rustc.host();
         let marks = !native && kind_of(&agent) == kind_of("/proc/self/exe");
-        let wrappers = Wrappers { target, rustc, std: &std, compiler: &compiler, flags, is_host, marks, hosts_own };
+        flags.extend(extra.c.iter().cloned());
+
+        let wrappers = Wrappers {
+            target,
+            rustc,
+            std: &std,
+            compiler: &compiler,
+            flags,
+            rust_flags: &extra.rust,
+            is_host,
+            marks,
+            hosts_own,
+        };
         let key = (wrappers.all("".as_ref()), role::own_path()?.into_os_string(), rustc, &std, &compiler);
         let entry = self.entry(&target.name, "kit", key, |staging| wrappers.write(staging))?;
         Ok(Kit {
+            extra_flags: extra.clone(),
             bin: entry.join("bin"),
             rust_sysroot: entry.join("rust"),
             built_std: Some(std.clone()).filter(|std| *std != rustc.sysroot),
@@ -165,6 +199,7 @@ struct Wrappers<'a> {
     std: &'a Utf8Path,
     compiler: &'a Compiler,
     flags: Vec<String>,
+    rust_flags: &'a [String],
     is_host: bool,
     marks: bool,
     hosts_own: bool,
@@ -200,7 +235,7 @@ impl Wrappers<'_> {
     }
 
     fn rust_tool(&self, tool: &str, kit: &Utf8Path) -> Wrapper {
-        let mut flags = self.target.rustflags.clone();
+        let mut flags = [&self.target.rustflags[..], self.rust_flags].concat();
         if self.std != self.rustc.sysroot {
             flags.push(format!("--sysroot={kit}/rust"));
         }

@@ -26,7 +26,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use self::kernel::Kernel;
-pub(crate) use self::kit::{Kit, Libraries};
+pub(crate) use self::kit::{ExtraFlags, Kit, Libraries};
 pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
 pub(crate) use self::rust::{Rustc, std_main};

@@ -4,6 +4,7 @@ mod accepting;
 mod action;
 mod batches;
 mod cargo;
+mod causes;
 mod children;
 mod cmake;
 mod daemon;

@@ -1,0 +1,1 @@
+//! The cause that is named for each kind of portability fault.
