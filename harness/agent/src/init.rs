@@ -18,6 +18,8 @@ pub(crate) fn run() -> io::Result<()> {
     if std::process::id() != 1 {
         return serve();
     }
+    // Jobs belong to this session, as they would to a login's. Its leader opens no terminal, and so it has none.
+    sys::new_session()?;
     // The server is a child so that this loop cannot take the exit status of a process that the server waits for.
     let server = Command::new(std::env::current_exe()?).arg("init").spawn()?.id();
     while sys::reap()? != server {}
@@ -121,7 +123,13 @@ fn set_up(setup: &Setup) -> io::Result<()> {
     }
     for (link, target) in &setup.links {
         fs::create_dir_all(Path::new(link).parent().unwrap_or(Path::new("/")))?;
-        std::os::unix::fs::symlink(target, link)?;
+        // A package's program takes the place of BusyBox's. A folder that is there holds a share, and stays.
+        if Path::new(link).is_symlink() {
+            fs::remove_file(link)?;
+        }
+        if !Path::new(link).exists() {
+            std::os::unix::fs::symlink(target, link)?;
+        }
     }
     Ok(())
 }

@@ -103,8 +103,13 @@ impl Process {
         }
         command.envs(spawn.env).current_dir(&spawn.folder);
         let terminal = spawn.terminal;
-        // SAFETY: the closure only makes system calls, and allocates nothing.
-        unsafe { command.pre_exec(move || sys::new_session(terminal)) };
+        if terminal {
+            // SAFETY: the function only makes system calls, and allocates nothing.
+            unsafe { command.pre_exec(sys::take_terminal) };
+        } else {
+            // A session's leader would get the first terminal that it opens for its own, and be hung up with it.
+            command.process_group(0);
+        }
 
         let (child, stdin, streams) = if terminal {
             let (master, path) = sys::open_terminal()?;

@@ -240,17 +240,16 @@ pub(crate) fn open_terminal() -> io::Result<(File, PathBuf)> {
     Ok((master, until_nul(&name).into()))
 }
 
-/// Starts a session, controlled by standard input if that is a `terminal`. Safe between fork and exec.
-pub(crate) fn new_session(terminal: bool) -> io::Result<()> {
-    // SAFETY: neither call touches memory.
-    check(unsafe {
-        if terminal {
-            c::login_tty(0)
-        } else {
-            c::setsid()
-        }
-    })
-    .map(drop)
+/// Starts a session with no terminal.
+pub(crate) fn new_session() -> io::Result<()> {
+    // SAFETY: the call touches no memory.
+    check(unsafe { c::setsid() }).map(drop)
+}
+
+/// Starts a session that is controlled by standard input. Safe between fork and exec.
+pub(crate) fn take_terminal() -> io::Result<()> {
+    // SAFETY: the call touches no memory.
+    check(unsafe { c::login_tty(0) }).map(drop)
 }
 
 /// Waits for any child, and gives its id.

@@ -17,7 +17,7 @@ use self::file::Source;
 pub(crate) use self::image::Image;
 pub(crate) use self::request::{Choice, Expansion, Limits};
 pub(crate) use self::target::{Cpu, Debian, Target, env_triple};
-pub(crate) use self::words::{Libc, Mode, OrAll, Pages, Seconds};
+pub(crate) use self::words::{Endian, Libc, Mode, OrAll, Pages, Seconds};
 use crate::embedded;
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;

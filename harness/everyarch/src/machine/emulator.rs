@@ -74,6 +74,8 @@ pub(crate) struct Emulator {
     /// Where the host's tools are, and where the project's programs are, for a target of the host's architecture.
     pub(super) host_folders: Vec<PathBuf>,
     pub(super) project_folders: Vec<PathBuf>,
+    /// The programs of the project's Debian packages. They go last on the `PATH`, since the host's own run faster.
+    pub(super) package_programs: Option<Utf8PathBuf>,
     /// The follower that keeps a test's children on the cell's cpu, where binfmt cannot.
     pub(super) follower: Option<Address>,
 }
@@ -144,6 +146,11 @@ impl Emulator {
             } else {
                 command.env(name, value);
             }
+        }
+        if let Some((folder, path)) = self.package_programs.as_ref().zip(launch.variable("PATH"))
+            && !path.ends_with(folder.as_str())
+        {
+            command.env("PATH", format!("{path}:{folder}"));
         }
         if let Some(name) = name {
             command.arg("-0").arg(name);

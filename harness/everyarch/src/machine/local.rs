@@ -66,8 +66,16 @@ impl Backend for QemuUser {
             true => (host_folders(&[store.root(), &kit.toolchain]), project_folders(kit, options)),
             false => Default::default(),
         };
-        let mut emulator =
-            Emulator { program: qemu.program, args, signature, host_folders, project_folders, follower: None };
+        let package_programs = kit.packages.as_ref().map(|tree| tree.join("usr/bin")).filter(|folder| folder.is_dir());
+        let mut emulator = Emulator {
+            program: qemu.program,
+            args,
+            signature,
+            host_folders,
+            project_folders,
+            package_programs,
+            follower: None,
+        };
         local.namespace =
             Namespace::create(&local.folder, &emulator).inspect_err(|error| tracing::debug!("{error}")).ok();
         if local.namespace.is_none() || emulator.signature.is_hosts() {

@@ -26,8 +26,8 @@ pub(super) enum Follow {
     AllButLibc,
     /// Libraries, their headers and their data.
     Libraries,
-    /// The same, less the C and C++ run-time libraries, which come with the compiler.
-    LibrariesAboveLibc,
+    /// The same, and the programs that a program needs. The C and C++ run-time libraries come with the compiler.
+    ForTarget,
     Nothing,
 }
 
@@ -111,29 +111,42 @@ impl Index {
             };
             let needed =
                 package.depends.split(',').filter(|text| !text.trim().is_empty()).filter_map(|d| self.satisfy(d));
-            queue.extend(needed.filter(|name| self.versions(name).first().is_some_and(|p| follow.takes(p))));
+            queue.extend(needed.filter(|name| self.versions(name).first().is_some_and(|p| follow.takes(p, &package))));
         }
         Ok(found)
     }
 }
 
-impl Follow {
-    fn takes(self, package: &Package) -> bool {
-        let name = package.name.as_str();
-        let library = package.co_installable
-            || ["libs", "libdevel", "oldlibs"].contains(&&*package.section)
+impl Package {
+    /// Whether it is a library, or a library's headers or data.
+    fn is_library(&self) -> bool {
+        let name = self.name.as_str();
+        self.co_installable
+            || ["libs", "libdevel", "oldlibs"].contains(&&*self.section)
             || name.ends_with("-common") && !name.starts_with("qemu")
-            || name.starts_with("lib") && !["perl", "python", "javascript", "doc"].contains(&&*package.section);
+            || name.starts_with("lib") && !["perl", "python", "javascript", "doc"].contains(&&*self.section)
+    }
+
+    fn comes_with_the_compiler(&self) -> bool {
+        let name = self.name.as_str();
+        WITH_THE_COMPILER.contains(&name) || name.starts_with("libstdc++-") || name.starts_with("libgcc-")
+    }
+}
+
+impl Follow {
+    /// Whether `package` comes along with `user`, which depends on it.
+    fn takes(self, package: &Package, user: &Package) -> bool {
+        let name = package.name.as_str();
         match self {
             Follow::Everything => true,
             // The host's own `libc6` stays, since the compiler runs with it.
             Follow::AllButLibc => !["libc6-", "linux-libc-dev"].iter().any(|start| name.starts_with(start)),
-            Follow::Libraries => library,
-            Follow::LibrariesAboveLibc => {
-                library
-                    && !WITH_THE_COMPILER.contains(&name)
-                    && !name.starts_with("libstdc++-")
-                    && !name.starts_with("libgcc-")
+            Follow::Libraries => package.is_library(),
+            Follow::ForTarget => {
+                // What is in `admin` serves install scripts.
+                let serves_program = !user.is_library() && !["admin", "doc"].contains(&&*package.section);
+                (package.is_library() || name.ends_with("-data") || serves_program)
+                    && !package.comes_with_the_compiler()
             }
             Follow::Nothing => false,
         }
@@ -192,11 +205,14 @@ mod tests {
             ("libssl3", "3", "libs", "Pre-Depends: libc6 (>= 2), libssl-dev"),
             ("zlib1g-dev", "1", "libdevel", "Provides: libz-dev (= 1)"),
             ("libc6", "2", "libs", "Priority: x"),
-            ("perl", "5", "perl", "Priority: x"),
+            ("perl", "5", "perl", "Depends: dpkg, libc6"),
+            ("dpkg", "1", "admin", "Priority: x"),
+            ("git", "2", "vcs", "Depends: perl"),
         ]);
         let closure = |follow| Vec::from_iter(index.closure(&["LibSSL-dev".into()], follow).unwrap()).join(" ");
-        assert_eq!(closure(Follow::Everything), "libc6 libssl-dev libssl3 perl zlib1g-dev");
-        assert_eq!(closure(Follow::LibrariesAboveLibc), "libssl-dev libssl3 zlib1g-dev");
+        assert_eq!(closure(Follow::Everything), "dpkg libc6 libssl-dev libssl3 perl zlib1g-dev");
+        assert_eq!(closure(Follow::ForTarget), "libssl-dev libssl3 zlib1g-dev");
+        assert_eq!(Vec::from_iter(index.closure(&["git".into()], Follow::ForTarget).unwrap()), ["git", "perl"]);
         let error = index.closure(&["libsll-dev".into()], Follow::Nothing).unwrap_err();
         assert!(error.help.unwrap().contains("`libssl-dev`"));
     }

@@ -85,8 +85,8 @@ impl Store {
             let texts = [
                 ("init", INIT),
                 ("etc/everyarch-setup", setup),
-                ("etc/passwd", "root:x:0:0:root:/root:/bin/sh\n"),
-                ("etc/group", "root:x:0:\n"),
+                ("etc/passwd", "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"),
+                ("etc/group", "root:x:0:\ntty:x:5:\nnogroup:x:65534:\n"),
                 ("etc/hosts", "127.0.0.1 localhost everyarch\n::1 localhost\n"),
             ];
             contents.extend(texts.map(|(name, text)| (name.into(), text.into())));

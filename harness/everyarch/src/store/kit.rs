@@ -116,7 +116,7 @@ impl Store {
         };
         let library_folders = within(&[&format!("lib/{multiarch}"), "lib64", "lib"]);
         let gather = |more| (!hosts_own).then(|| Runtime::gather(self, target, &compiler, more, &agent)).transpose();
-        let (base_runtime, runtime) = (gather(&[])?, gather(&library_folders)?);
+        let (base_runtime, runtime) = (gather((&[], None))?, gather((&library_folders, packages.as_deref()))?);
 
         let mut flags = Vec::from_iter(compiler.sysroot_flag());
         flags.extend(within(&["include", &format!("include/{multiarch}")]).iter().map(|f| format!("-isystem{f}")));
@@ -187,8 +187,7 @@ impl Store {
         packages.sort();
         packages.dedup();
         let what = format!("{} for {}", packages.join(", "), target.name);
-        let recipe =
-            Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::LibrariesAboveLibc, only: vec![] };
+        let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::ForTarget, only: vec![] };
         self.tree(&target.name, "packages", &recipe).map(Some)
     }
 }

@@ -4,6 +4,7 @@
 //! renamed, so one that exists is whole, and what a killed run left is thrown away by the next.
 
 mod agent;
+mod alternatives;
 mod apt;
 mod index;
 mod initramfs;
@@ -14,6 +15,7 @@ mod mirror;
 mod qemu;
 mod runtime;
 mod rust;
+mod system;
 mod toolchain;
 mod tree;
 mod wrapper;

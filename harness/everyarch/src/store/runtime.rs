@@ -1,5 +1,5 @@
-//! The prefix that programs of a target run with. It holds the loader and the libraries, and nothing else, because
-//! QEMU's `-L` redirects every path that exists in it.
+//! The prefix that programs of a target run with: the loader, the libraries, and their data. QEMU's `-L` redirects every
+//! path that exists in it, so it holds nothing else.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -25,24 +25,25 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    /// Gathers the compiler's libraries, and before them those in `more`. `sample` is the agent.
+    /// Gathers the compiler's libraries, and before them those in `more`, with all else that the tree of `packages` holds.
+    /// `sample` is the agent.
     pub(super) fn gather(
         store: &Store,
         target: &Target,
         compiler: &Compiler,
-        more: &[Utf8PathBuf],
+        (more, packages): (&[Utf8PathBuf], Option<&Utf8Path>),
         sample: &Utf8Path,
     ) -> Result<Self> {
         let loader = loader_of(sample)
             .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
         let folder = compiler.library_folder.clone();
         // What the user keeps may be rebuilt at any time, in any folder that libraries are taken from.
-        let is_users = target.tools.cc.is_some() || target.tools.sysroot.is_some();
+        let is_users = compiler.has_own_libc;
         let own = [more, &if is_users { compiler.library_folders(target)? } else { Vec::new() }].concat().into_iter();
         let own = own.filter(|folder| !folder.starts_with(store.root())).flat_map(|folder| files::list(&folder));
         let stamps: Vec<_> =
             own.filter(|file| is_shared_library(file)).map(|file| (files::stamp(&file), file)).collect();
-        let prefix = store.entry(&target.name, "runtime", (compiler, more, sample, stamps), |staging| {
+        let prefix = store.entry(&target.name, "runtime", (compiler, more, packages, sample, stamps), |staging| {
             let libraries = staging.dir.join(&folder);
             let folders = [more, &compiler.library_folders(target)?, &[sample.with_file_name("")]].concat();
             let name = loader.file_name().unwrap_or_default();
@@ -66,16 +67,19 @@ impl Runtime {
                     files::link_or_copy(&file, libraries.join(name))?;
                 }
             }
-            // Other distributions' loaders look only in these.
-            for file in files::list(&libraries).iter().filter(|file| is_users && file.is_file()) {
-                for folder in ["lib", "lib64"] {
+            // Other distributions' loaders look only in `lib` and `lib64`.
+            let mut others = vec![Utf8Path::new("usr").join(&folder)];
+            others.extend(["lib", "lib64"].into_iter().filter(|_| is_users).map(Utf8PathBuf::from));
+            for file in files::list(&libraries).iter().filter(|file| file.is_file()) {
+                for folder in &others {
                     let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
                     if !link.exists() {
                         files::link_or_copy(file, link)?;
                     }
                 }
             }
-            Ok(())
+            packages.map_or(Ok(()), |tree| super::system::add_packages(tree, &staging.dir))?;
+            store.add_libc_data(target, compiler, &staging.dir)
         })?;
         Ok(Runtime { prefix, loader, folder })
     }

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::HumanBytes;
 
 use super::index::{Follow, Package};
-use super::{SHARED, Staging, Store, Versions};
+use super::{SHARED, Staging, Store, Versions, alternatives};
 use crate::model::error::{Context, Error, Result};
 use crate::model::text::count;
 use crate::model::text::quote;
@@ -93,6 +93,7 @@ impl Store {
         let bar = console::bar("Downloading", what, Meter::Bytes(bytes));
         let queue = std::sync::Mutex::new(queue);
         let next = || lock(&queue).pop();
+        let offered = std::sync::Mutex::new(Vec::new());
         let work = || -> Result<Versions> {
             let mut versions = Versions::new();
             while let Some(choice) = next() {
@@ -102,20 +103,23 @@ impl Store {
                         download.or_else(|first| self.download(older, &bar).map(|deb| (older, deb)).or(Err(first)));
                 }
                 let (package, (deb, _in_use)) = download.inspect_err(|_| lock(&queue).clear())?;
-                let unpacked = unpack(&deb, into, only);
+                let unpacked = unpack(&deb, into, only).and_then(|()| alternatives::offered_by(&deb));
                 if unpacked.is_err() || package.size > LARGE && only.is_empty() {
                     let _ = fs::remove_file(&deb);
                 }
-                unpacked.inspect_err(|_| lock(&queue).clear())?;
+                let choices = unpacked.inspect_err(|_| lock(&queue).clear())?;
+                lock(&offered).extend(choices);
                 versions.insert(package.name.clone(), package.version.clone());
             }
             Ok(versions)
         };
-        std::thread::scope(|scope| {
+        let versions = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..WORKERS).map(|_| scope.spawn(work)).collect();
             let done = workers.into_iter().map(|worker| worker.join().expect("a worker does not panic"));
-            Ok(done.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-        })
+            done.collect::<Result<Vec<_>>>()
+        })?;
+        alternatives::link(into, std::mem::take(&mut lock(&offered)))?;
+        Ok(versions.into_iter().flatten().collect())
     }
 }
 

@@ -43,10 +43,11 @@ impl Backend for QemuSystem {
         options: &Options,
     ) -> Result<Box<dyn Machine + 'a>> {
         let spare = store.scratch("programs")?;
-        let (mounts, mut links) = mounts(store, kit, options, &spare)?;
-        links.extend(
-            kit.runtime.iter().map(|runtime| (Utf8Path::new("/usr").join(&runtime.folder), runtime.libraries())),
-        );
+        let system = store.guest_files(cell.target, kit)?;
+        let (mounts, mut links) = mounts(store, kit, options, [&spare, &system.root])?;
+        // A link within a share would be written to the host's folder.
+        let is_shared = |link: &Utf8Path| mounts.iter().any(|mount| link.starts_with(&mount.folder));
+        links.extend(system.links.into_iter().filter(|(link, _)| !is_shared(link)));
         let owner = (rustix::process::geteuid().as_raw().into(), rustix::process::getegid().as_raw().into());
         let setup = Setup {
             owner: if options.root { (0, 0) } else { owner },
@@ -69,9 +70,9 @@ impl Backend for QemuSystem {
 /// What a guest mounts, outer folders first, and the links that it needs to those.
 ///
 /// The cache and the toolchain serve every project, so they are read-only, even within a folder that is not.
-fn mounts(store: &Store, kit: &Kit, options: &Options, spare: &Utf8PathBuf) -> Result<(Vec<Mount>, Links)> {
+fn mounts(store: &Store, kit: &Kit, options: &Options, ours: [&Utf8PathBuf; 2]) -> Result<(Vec<Mount>, Links)> {
     let libraries = kit.runtime.iter().map(|runtime| &runtime.prefix).chain(&kit.prefixes).chain(&kit.packages);
-    let wanted = options.all().chain(libraries).chain([&kit.std_libraries, spare]);
+    let wanted = options.all().chain(libraries).chain([&kit.std_libraries]).chain(ours);
     let (outer, links) = outermost(wanted)?;
     let real = |path: &Utf8Path| path.canonicalize_utf8().at("read", path);
     let kept = [store.root().to_owned(), real(&kit.toolchain)?, real(&kit.std_libraries)?];

@@ -38,6 +38,7 @@ pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Fol
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),
         versions: versions.into_iter().filter_map(|(tool, version)| Some((tool.into(), version?.clone()))).collect(),
+        has_own_libc: false,
         identity: String::new(),
     })
 }

@@ -31,6 +31,7 @@ pub(super) fn find(store: &Store, target: &Target, program: &str) -> Result<Comp
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),
         versions: read_versions(&entry)?,
+        has_own_libc: true,
         identity,
         cc: Invocation::of(cc),
     })

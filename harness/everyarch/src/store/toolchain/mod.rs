@@ -51,6 +51,8 @@ pub(crate) struct Compiler {
     /// Where the C library's loader looks for libraries, under the root.
     pub(super) library_folder: Utf8PathBuf,
     pub(crate) versions: Versions,
+    /// Whether the C library is the user's, and not Debian's.
+    pub(super) has_own_libc: bool,
     /// Changes when a compiler of the user's does.
     identity: String,
 }
@@ -74,6 +76,7 @@ impl Store {
         if let Some(cxx) = &tools.cxx {
             compiler.cxx = Invocation::of(own_tool(cxx, "cxx")?.0);
         }
+        compiler.has_own_libc |= tools.sysroot.is_some();
         compiler.sysroot = tools.sysroot.clone().or(compiler.sysroot);
         Ok(compiler)
     }
