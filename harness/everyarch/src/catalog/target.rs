@@ -9,6 +9,7 @@ use super::file::{Source, Version, check_name};
 use super::words::Endian;
 use super::{Libc, Mode};
 use crate::model::error::Result;
+use crate::model::properties::{Key, Value};
 use crate::model::text::suggest;
 
 #[derive(Clone, Debug)]
@@ -87,7 +88,12 @@ pub(crate) struct Tools {
 pub(crate) struct ProbeCode {
     pub(crate) prelude: String,
     pub(crate) vector_bits: Option<String>,
+    pub(crate) zeroing_block: Option<String>,
     pub(crate) features: BTreeMap<String, String>,
+    /// Options for QEMU's `-cpu` that each change one thing. The probe tells what, and whether a cpu takes it.
+    pub(crate) switches: Vec<String>,
+    /// What the probe usually finds, by which `--explain` chooses among targets that it has not built yet.
+    pub(crate) usual: BTreeMap<Key, Value>,
 }
 
 /// A QEMU CPU and what the probe must find on it.

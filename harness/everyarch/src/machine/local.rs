@@ -60,6 +60,10 @@ impl Backend for QemuUser {
         local.identity =
             Some(digest((&qemu, files::stamp(&qemu.program), &args, &kit.agent, rustix::param::page_size())));
         local.versions.insert("qemu".into(), qemu.version);
+        // QEMU puts the process's id in place of `%d`, and refuses a path with any other `%`.
+        if let Some(folder) = options.call_logs.as_ref().filter(|folder| !folder.as_str().contains('%')) {
+            args.extend(["-d".into(), "strace".into(), "-D".into(), format!("{folder}/%d")]);
+        }
 
         let signature = Signature::of(&kit.agent)?;
         let (host_folders, project_folders) = match signature.is_hosts() {

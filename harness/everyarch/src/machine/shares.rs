@@ -21,6 +21,8 @@ pub(crate) struct Options {
     pub(crate) variables: Vec<String>,
     /// How the names start of the variables that tests and their frameworks read.
     pub(crate) variable_prefixes: &'static [&'static str],
+    /// A folder in which an emulator that translates system calls logs those of each process, and its signals.
+    pub(crate) call_logs: Option<Utf8PathBuf>,
 }
 
 impl Options {

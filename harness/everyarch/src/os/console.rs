@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
@@ -14,8 +15,21 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(|| {
     MultiProgress::with_draw_target(if plain { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() })
 });
 
+static SILENT: AtomicBool = AtomicBool::new(false);
+
+/// Does `work` while no thread prints a line.
+pub(crate) fn silently<T>(work: impl FnOnce() -> T) -> T {
+    let before = SILENT.swap(true, Ordering::Relaxed);
+    let done = work();
+    SILENT.store(before, Ordering::Relaxed);
+    done
+}
+
 /// Prints a line above the bars.
 pub(crate) fn line(text: impl Display) {
+    if SILENT.load(Ordering::Relaxed) {
+        return;
+    }
     // One write, so that lines of several threads stay whole. With standard error closed there is nobody to tell.
     let text = format!("{text}\n");
     let _ = BARS.suspend(|| std::io::stderr().write_all(text.as_bytes()));

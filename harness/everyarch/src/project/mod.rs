@@ -39,6 +39,11 @@ pub(crate) trait Project: Sync {
         true
     }
 
+    /// Whether our compiler wrappers build it, so that it can be had for the host, or with other flags, unasked.
+    fn is_built_by_us(&self) -> bool {
+        self.is_portable()
+    }
+
     /// A command that shows pending snapshots, if its users have one.
     fn review_command(&self) -> Option<&'static str> {
         None

@@ -27,6 +27,8 @@ pub(super) struct CellRun<'a> {
     pub(super) cell: &'a Cell<'a>,
     pub(super) ready: &'a Ready,
     pub(super) selection: &'a Selection,
+    /// See [`machine::Options::call_logs`].
+    pub(super) call_logs: Option<&'a Utf8Path>,
 }
 
 impl<'a> CellRun<'a> {
@@ -46,7 +48,9 @@ impl<'a> CellRun<'a> {
 
     pub(super) fn open(&self) -> Result<Box<dyn Machine + 'a>> {
         let (session, Ready { kit, build, .. }) = (self.run.session, self.ready);
-        machine::open(&session.store, self.cell, kit, &session.machine_options(&build.sources, &build.builds))
+        let mut options = session.machine_options(&build.sources, &build.builds);
+        options.call_logs = self.call_logs.map(Utf8Path::to_owned);
+        machine::open(&session.store, self.cell, kit, &options)
     }
 
     fn run_binaries(&self, binaries: &[&Binary], log: &Log) -> Result<()> {

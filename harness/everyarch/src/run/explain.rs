@@ -188,7 +188,7 @@ impl Run<'_> {
         let (binary, name) = inquiry.test;
         let plan =
             Plan { selection: self.plan.selection.only(TestId::name_in(name)), accept: false, ..self.plan.clone() };
-        let run = CellRun { run: self, cell, ready, selection: &plan.selection };
+        let run = CellRun { run: self, cell, ready, selection: &plan.selection, call_logs: None };
         let started = Instant::now();
         for done in 0..runs {
             let hurried = done >= 2 && started.elapsed() > REPEAT_TIME;

@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
         let run_cell = |cell: &Cell<'_>, ready: &Ready| {
             let own = Events::from([(
                 cell.id(),
-                CellRun { run: self, cell, ready, selection: &self.plan.selection }.events(&|_| true),
+                CellRun { run: self, cell, ready, selection: &self.plan.selection, call_logs: None }.events(&|_| true),
             )]);
             judge::judge_target(self.plan, &[cell.spec()], &own, &ready.snapshots).cells.iter().for_each(done);
             lock(&events).extend(own);

@@ -22,6 +22,7 @@ mod wrapper;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -50,7 +51,7 @@ const SHARED: &str = "shared";
 
 pub(crate) struct Store {
     root: Utf8PathBuf,
-    offline: bool,
+    offline: AtomicBool,
     scratch: Utf8PathBuf,
     /// Shared by every run, so that `clean` can wait for them.
     in_use: File,
@@ -100,7 +101,7 @@ impl Store {
         let _ = tempfile::env::override_temp_dir(scratch.as_std_path());
         Ok(Store {
             root,
-            offline,
+            offline: offline.into(),
             scratch,
             in_use,
             _scratch_in_use: scratch_in_use,
@@ -114,7 +115,15 @@ impl Store {
     }
 
     pub(crate) fn is_offline(&self) -> bool {
-        self.offline
+        self.offline.load(Ordering::Relaxed)
+    }
+
+    /// Does `work` while no thread may fetch anything.
+    pub(crate) fn without_fetching<T>(&self, work: impl FnOnce() -> T) -> T {
+        let before = self.offline.swap(true, Ordering::Relaxed);
+        let done = work();
+        self.offline.store(before, Ordering::Relaxed);
+        done
     }
 
     /// A new, empty folder that goes away with this process.
@@ -181,7 +190,7 @@ impl Store {
     fn with_disk_advice(&self, error: Error) -> Error {
         const LITTLE: u64 = 128 << 20;
         let full = rustix::fs::statvfs(self.root.as_str()).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < LITTLE);
-        if full && error.fault == Fault::Unavailable && !self.offline {
+        if full && error.fault == Fault::Unavailable && !self.is_offline() {
             return error
                 .help("the cache's disk is full, or nearly; make room, or move the cache with EVERYARCH_CACHE");
         }
@@ -211,7 +220,7 @@ impl Store {
 
     /// Fails under `--offline`, saying that `what` is missing.
     fn need_network(&self, what: &str) -> Result<()> {
-        if self.offline {
+        if self.is_offline() {
             let error = Error::unavailable(format!("the cache lacks {what}, and --offline forbids fetching it"));
             return Err(error.help("run once without --offline, or `everyarch fetch TARGET`"));
         }

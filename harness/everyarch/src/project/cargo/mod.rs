@@ -162,6 +162,10 @@ impl Project for Cargo {
         &self.within
     }
 
+    fn is_built_by_us(&self) -> bool {
+        self.options.builder == Builder::Cargo
+    }
+
     fn review_command(&self) -> Option<&'static str> {
         Some("cargo insta review")
     }
