@@ -39,6 +39,8 @@ pub(crate) struct Config {
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) share: Vec<Utf8PathBuf>,
     pub(crate) env: BTreeMap<String, String>,
+    /// How the line starts that a gtest case prints when it skips, in a project that has its own way to.
+    pub(crate) gtest_skip_line: Option<String>,
     pub(crate) variants: BTreeMap<String, Variant>,
     /// Titles for the groups of a support table, by the module or gtest suite.
     pub(crate) headings: BTreeMap<String, String>,
@@ -88,6 +90,9 @@ impl Config {
 
     fn parse(source: &Source, root: &Utf8Path) -> Result<Self> {
         let mut project = Config { root: root.to_owned(), ..source.parse()? };
+        if project.gtest_skip_line.as_ref().is_some_and(|line| line.trim().is_empty()) {
+            return Err(source.error_about("gtest-skip-line", "`gtest-skip-line` is empty, so every line would be one"));
+        }
         project.share.iter_mut().for_each(|path| source.resolve(path));
         for (name, variant) in &mut project.variants {
             check_name(name).map_err(|cause| source.error(source.text.find(name.as_str()), &cause))?;

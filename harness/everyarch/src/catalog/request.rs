@@ -37,6 +37,8 @@ pub(crate) struct Limits {
     pub(crate) variant_targets: Option<(String, Vec<String>)>,
     /// Whether the project asks for Debian packages of the target.
     pub(crate) needs_packages: bool,
+    /// Whether it asks for GoogleTest, which can be built where there is no package of it.
+    pub(crate) needs_googletest: bool,
     /// The Rust triple of this machine.
     pub(crate) host: String,
 }
@@ -233,14 +235,15 @@ impl<'a> Request<'a, '_> {
 
     /// The inner error says why the target has no such cell, which an `all` forgives.
     fn cells_of(&self, target: &'a Target, mode: Mode) -> Result<Result<Vec<Cell<'a>>>> {
-        let (name, Limits { variant_targets, needs_packages, host }) = (&target.name, self.limits);
+        let (name, Limits { variant_targets, needs_packages, needs_googletest, host }) = (&target.name, self.limits);
         if let Some((variant, only)) = variant_targets
             && !self.catalog.select(only)?.iter().any(|listed| listed.name == *name)
         {
             let error = Error::usage(format!("the variant `{variant}` does not exist on {name}"));
             return Ok(Err(error.help(format!("its targets are {}", only.join(", ")))));
         }
-        if let Some(reason) = target.lacks_packages().filter(|_| *needs_packages) {
+        let lacks_packages = target.lacks_packages().filter(|_| *needs_packages);
+        if let Some(reason) = lacks_packages.or_else(|| target.lacks_cxx().filter(|_| *needs_googletest)) {
             let help = "build the libraries with `everyarch exec`, and name their place with --prefix";
             return Ok(Err(Error::usage(reason).help(help)));
         }
@@ -340,7 +343,12 @@ mod tests {
     use super::*;
 
     fn expand_with(choice: &Choice, targets: &str, defaults: &str) -> Result<(Vec<String>, usize)> {
-        let limits = Limits { variant_targets: None, needs_packages: false, host: "x86_64-unknown-linux-gnu".into() };
+        let limits = Limits {
+            variant_targets: None,
+            needs_packages: false,
+            needs_googletest: false,
+            host: "x86_64-unknown-linux-gnu".into(),
+        };
         let catalog = Catalog::load("/nonexistent".into())?;
         let targets: Vec<_> = targets.split_whitespace().map(String::from).collect();
         let expansion = choice.expand(&catalog, &targets, &toml::from_str(defaults).unwrap(), &limits)?;

@@ -260,6 +260,23 @@ impl Target {
         }
     }
 
+    /// The target's name for `configure`.
+    pub(crate) fn gnu_triple(&self) -> String {
+        match &self.debian {
+            Some(debian) if debian.libc == Libc::Musl => debian.gnu_triple.replace("-gnu", "-musl"),
+            Some(debian) => debian.gnu_triple.clone(),
+            // Rust's names of RISC-V have the extensions too.
+            None => self.triple.replace("riscv64gc", "riscv64").replace("riscv32gc", "riscv32"),
+        }
+    }
+
+    /// Why it can have no C++ library, if it cannot.
+    pub(crate) fn lacks_cxx(&self) -> Option<String> {
+        let is_debians_musl =
+            self.tools.cc.is_none() && self.debian.as_ref().is_some_and(|debian| debian.libc == Libc::Musl);
+        is_debians_musl.then(|| format!("Debian has no C++ library for musl, so {} can have no GoogleTest", self.name))
+    }
+
     /// The triple as it is spelled in cargo's environment variables.
     pub(crate) fn env_triple(&self) -> String {
         env_triple(&self.triple)

@@ -17,6 +17,8 @@ pub(crate) struct Gtest {
     launch: Launch,
     /// Each way in which its build system would run it.
     choices: Vec<Choice>,
+    /// How the line starts by which a case says that it skips, if the project has one.
+    skip_line: Option<String>,
 }
 
 /// The cases that one start of a program takes. The default is all that are not disabled.
@@ -47,7 +49,7 @@ impl<'a> Filters<'a> {
 }
 
 impl Gtest {
-    pub(crate) fn new(mut launch: Launch, choices: Vec<Choice>) -> Self {
+    pub(crate) fn new(mut launch: Launch, choices: Vec<Choice>, skip_line: Option<&str>) -> Self {
         // Inherited, these would leave tests out, or change what is printed.
         let unwanted = [
             "TOTAL_SHARDS",
@@ -64,7 +66,11 @@ impl Gtest {
             name.strip_prefix("GTEST_").is_some_and(|name| unwanted.contains(&name)) || name.starts_with("TESTBRIDGE_")
         });
         launch.args.retain(|word| !word.as_encoded_bytes().starts_with(b"--gtest_brief"));
-        Gtest { launch: launch.with_args(["--gtest_color=no"]), choices }
+        Gtest {
+            launch: launch.with_args(["--gtest_color=no"]),
+            choices,
+            skip_line: skip_line.map(|line| line.trim().to_owned()),
+        }
     }
 }
 
@@ -181,16 +187,19 @@ impl Protocol for Gtest {
         let ignored: HashSet<_> =
             tests.iter().filter(|test| is_disabled(test.name()) && !enabled.take(test)).cloned().collect();
         tests.retain(|test| selection.ignored() != Ignored::Only || ignored.contains(test));
-        Ok(Box::new(Listed { launch: &self.launch, selection, tests, ignored }))
+        let run_alone = taken.patterns.is_empty();
+        Ok(Box::new(Listed { program: self, selection, tests, ignored, run_alone }))
     }
 }
 
 struct Listed<'a> {
-    launch: &'a Launch,
+    program: &'a Gtest,
     selection: &'a Selection,
     tests: Vec<TestId>,
     /// The disabled cases that the build system would not run.
     ignored: HashSet<TestId>,
+    /// Whether the build system starts the program for each case.
+    run_alone: bool,
 }
 
 impl Suite for Listed<'_> {
@@ -199,7 +208,7 @@ impl Suite for Listed<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { batches: true, has_vague_status: true, ..Habits::default() }
+        Habits { batches: true, has_vague_status: true, run_alone: self.run_alone, ..Habits::default() }
     }
 
     fn settled(&self, test: &TestId) -> Option<(Verdict, Place)> {
@@ -210,23 +219,15 @@ impl Suite for Listed<'_> {
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
         let patterns: Vec<_> = batch.tests.iter().map(pattern_for).collect();
         let has_disabled = batch.tests.iter().any(|test| is_disabled(test.name()));
-        let launch = (self.launch.clone().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
+        let launch = (self.program.launch.clone().with_args([format!("--gtest_output=json:{}", batch.verdict_file)]))
             .with_args(has_disabled.then_some("--gtest_also_run_disabled_tests"))
             .with_args([format!("--gtest_filter={}", patterns.join(":"))]);
-        let tests = batch.tests.iter().collect();
-        (
-            launch,
-            Box::new(OutputReader {
-                tests,
-                seen: HashSet::new(),
-                running: None,
-                lines: Lines::default(),
-                json: Vec::new(),
-            }),
-        )
+        let (tests, skip_line) = (batch.tests.iter().collect(), self.program.skip_line.as_deref());
+        (launch, Box::new(OutputReader { tests, skip_line, ..OutputReader::default() }))
     }
 }
 
+#[derive(Default)]
 struct OutputReader<'a> {
     tests: HashSet<&'a TestId>,
     /// Those that were seen to start. Each does so once, so that a test cannot win time by imitating the line.
@@ -234,6 +235,9 @@ struct OutputReader<'a> {
     running: Option<Option<&'a TestId>>,
     lines: Lines,
     json: Vec<u8>,
+    skip_line: Option<&'a str>,
+    /// The tests that printed that line, each with the rest of it.
+    skipped: HashMap<&'a TestId, String>,
 }
 
 /// Each start of `text` that could be a whole name, the longest first. A listener may print anything after a name.
@@ -255,6 +259,9 @@ impl Reader for OutputReader<'_> {
                         self.running = Some(Some(test));
                     }
                 } else if let Some(Some(test)) = self.running {
+                    if let Some(rest) = self.skip_line.and_then(|start| line.trim_start().strip_prefix(start)) {
+                        self.skipped.entry(test).or_insert_with(|| rest.trim().to_owned());
+                    }
                     let ends = |mark| line.rsplit_once(mark).is_some_and(|(_, rest)| rest.starts_with(test.name()));
                     // A test can print its own end and then die, so the hint is dropped only after the last.
                     if self.seen.len() == self.tests.len()
@@ -277,6 +284,14 @@ impl Reader for OutputReader<'_> {
         let mut verdicts = report.verdicts();
         let failed = verdicts.iter().any(|(_, verdict)| verdict.outcome == Outcome::Fail);
         verdicts.retain(|(test, _)| self.tests.contains(test));
+        for (test, verdict) in verdicts.iter_mut().filter(|(_, verdict)| verdict.outcome == Outcome::Pass) {
+            if let Some(said) = self.skipped.get(test) {
+                *verdict = Verdict::because(
+                    Outcome::Skip,
+                    if said.is_empty() { "it printed the project's line for a skip" } else { said },
+                );
+            }
+        }
         if self.tests.len() == 1 {
             // All that a test printed tells more than its failures alone.
             verdicts.iter_mut().for_each(|(_, verdict)| verdict.output = None);
@@ -297,8 +312,7 @@ mod tests {
             let kind = crate::model::text::awkward_text(&mut rng).replace(['\n', '\r'], "-");
             let (test, longer) = (TestId::first(&format!("S/{kind}.A/1")), TestId::first(&format!("S/{kind}.A/10")));
             assert!(passes(&pattern_for(&test), test.name()) && !passes(&pattern_for(&test), longer.name()));
-            let (tests, lines) = ([&test, &longer].into(), Lines::default());
-            let mut reader = OutputReader { tests, seen: HashSet::new(), running: None, lines, json: Vec::new() };
+            let mut reader = OutputReader { tests: [&test, &longer].into(), ..OutputReader::default() };
             for started in [&longer, &test] {
                 let suffix = ["", " <> <>", ", where GetParam() = 4", "\r"][rng.usize(..4)];
                 reader.feed(Channel::Stdout, format!("[ RUN      ] {started}{suffix}\n").as_bytes());

@@ -39,6 +39,21 @@ impl Log {
         attempt
     }
 
+    /// Tells the attempts of `other` as this log's own.
+    pub(crate) fn adopt(&self, other: Log) {
+        let first = self.attempts.fetch_add(other.attempts.load(Ordering::Relaxed), Ordering::Relaxed);
+        for mut event in other.into_events() {
+            if let Event::Began { attempt, .. }
+            | Event::Finished { attempt, .. }
+            | Event::Noted(attempt, ..)
+            | Event::Ended(attempt, _) = &mut event
+            {
+                attempt.0 += first;
+            }
+            self.tell(event);
+        }
+    }
+
     pub(crate) fn into_events(self) -> Vec<Event> {
         std::mem::take(&mut lock(&self.events))
     }

@@ -9,6 +9,7 @@ mod log;
 pub(crate) mod own_harness;
 pub(crate) mod programs;
 pub(crate) mod records;
+pub(crate) mod xml_cases;
 
 use camino::Utf8Path;
 
@@ -58,6 +59,8 @@ pub(crate) struct Habits {
     pub(crate) has_vague_status: bool,
     /// Their own runner runs their processes at the same time.
     pub(crate) overlaps: bool,
+    /// Their own runner gives each a process to itself, so what goes wrong only in a batch does not count.
+    pub(crate) run_alone: bool,
 }
 
 /// The tests of one binary in one cell.

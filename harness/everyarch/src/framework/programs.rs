@@ -1,10 +1,9 @@
-//! Tests that are each a program, and are judged by how it ends: doctests and plain CTest tests.
+//! Tests that are each a program, and are judged by how it ends, as doctests are.
 
 use std::collections::HashMap;
 
 use super::{Ask, Batch, Habits, Protocol, Reader, Report, Suite};
-use crate::machine::Channel;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::{Exit, Listing, Outcome, Place, Selection, TestId, Verdict};
 use crate::os::launch::Launch;
 
@@ -15,24 +14,13 @@ pub(crate) enum Action {
     Settled(Verdict, Place),
 }
 
-/// How to judge a program by its end.
-#[derive(Debug, Default)]
-pub(crate) struct Expectation {
-    /// Whether it passes by failing.
-    pub(crate) inverted: bool,
-    /// Whether death by a signal is a way to fail like any other, as it is to rustdoc. To CTest it never passes.
-    pub(crate) signal_is_failure: bool,
-    pub(crate) skip_code: Option<i32>,
-    /// Regular expressions that decide by the output.
-    pub(crate) pass_patterns: Vec<String>,
-    pub(crate) fail_patterns: Vec<String>,
-    pub(crate) skip_patterns: Vec<String>,
-    /// It fails unless these are there when it starts.
-    pub(crate) required_files: Vec<String>,
+/// How a program must end to pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Expectation {
+    Succeeds,
+    /// With any code but 0, or by a signal.
+    Fails,
 }
-
-/// How much output patterns are held against.
-const MOST_SEARCHED_MIB: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Programs {
@@ -88,85 +76,29 @@ impl Suite for Listed<'_> {
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
         let test = &batch.tests[0];
         let Action::Run(launch, expectation) = self.actions[test] else { unreachable!("{test} is settled") };
-        let lacks = expectation.required_files.iter().find(|file| !launch.folder.join(file).exists());
-        let has_patterns = [&expectation.pass_patterns, &expectation.fail_patterns, &expectation.skip_patterns]
-            .iter()
-            .any(|patterns| !patterns.is_empty());
-        (launch.clone(), Box::new(ByStatus { test, expectation, lacks, whole_output: has_patterns.then(Vec::new) }))
+        (launch.clone(), Box::new(ByStatus { test, expectation: *expectation }))
     }
 }
 
 struct ByStatus<'a> {
     test: &'a TestId,
-    expectation: &'a Expectation,
-    /// A required file that is not there.
-    lacks: Option<&'a String>,
-    /// Kept only for patterns, which may match in the part that a report leaves out.
-    whole_output: Option<Vec<u8>>,
+    expectation: Expectation,
 }
 
 impl Reader for ByStatus<'_> {
-    fn feed(&mut self, channel: Channel<'_>, bytes: &[u8]) {
-        let kept = self.whole_output.as_mut().filter(|kept| kept.len() <= MOST_SEARCHED_MIB << 20);
-        if let (Channel::Stdout | Channel::Stderr, Some(kept)) = (channel, kept) {
-            kept.extend_from_slice(bytes);
-        }
-    }
-
     fn finish(self: Box<Self>, exit: Option<&Exit>, output: String) -> Result<Report> {
-        let verdict = exit.map(|exit| self.judge(exit)).transpose()?.flatten();
-        Ok(Report {
-            verdicts: Vec::from_iter(verdict.map(|verdict| (self.test.clone(), verdict))),
-            fits_verdicts: true,
-            output,
-        })
-    }
-}
-
-impl ByStatus<'_> {
-    /// None if the process died.
-    fn judge(&self, exit: &Exit) -> Result<Option<Verdict>> {
-        if let Some(file) = self.lacks {
-            return Ok(Some(Verdict::because(
-                Outcome::Fail,
-                format!("it requires the file {file}, which is not there"),
-            )));
-        }
-        let (rules, output) = (self.expectation, self.whole_output.as_deref().unwrap_or_default());
-        if output.len() > MOST_SEARCHED_MIB << 20 {
-            let test = self.test.name();
-            return Err(Error::unavailable(format!("{test} printed over {MOST_SEARCHED_MIB} MiB, too much to search")));
-        }
-        let output = String::from_utf8_lossy(output);
-        let any_matches = |patterns: &[String]| {
-            patterns.iter().try_fold(false, |found, pattern| match regex_lite::Regex::new(pattern) {
-                Ok(regex) => Ok(found || regex.is_match(&output)),
-                Err(cause) => {
-                    Err(Error::usage(format!("cannot use the pattern `{pattern}` of {}: {cause}", self.test.name())))
-                }
-            })
-        };
-        let code = match *exit {
-            Exit::Code(code) => code,
-            Exit::Signal(_) if rules.inverted && rules.signal_is_failure => {
-                return Ok(Some(Verdict::of(Outcome::Pass)));
+        let verdict = match (self.expectation, exit) {
+            (Expectation::Succeeds, Some(Exit::Code(0))) => Some(Verdict::of(Outcome::Pass)),
+            (Expectation::Succeeds, Some(exit @ Exit::Code(_))) => {
+                Some(Verdict::because(Outcome::Fail, format!("the process {exit}")))
             }
-            Exit::Signal(_) | Exit::Lost(_) => return Ok(None),
+            (Expectation::Fails, Some(Exit::Code(0))) => {
+                Some(Verdict::because(Outcome::Fail, "it succeeded, and should have failed"))
+            }
+            (Expectation::Fails, Some(Exit::Code(_) | Exit::Signal(_))) => Some(Verdict::of(Outcome::Pass)),
+            _ => None,
         };
-        if rules.skip_code == Some(code) || any_matches(&rules.skip_patterns)? {
-            return Ok(Some(Verdict::because(Outcome::Skip, "the test's properties say that it skipped")));
-        }
-        let failure = if any_matches(&rules.fail_patterns)? {
-            Some("its output matches a pattern for failure".to_owned())
-        } else if !rules.pass_patterns.is_empty() {
-            (!any_matches(&rules.pass_patterns)?).then(|| "its output matches no pattern for passing".to_owned())
-        } else {
-            (code != 0).then(|| format!("the process {exit}"))
-        };
-        Ok(Some(match (failure, rules.inverted) {
-            (None, false) | (Some(_), true) => Verdict::of(Outcome::Pass),
-            (None, true) => Verdict::because(Outcome::Fail, "it succeeded, and should have failed"),
-            (Some(why), false) => Verdict::because(Outcome::Fail, why),
-        }))
+        let verdicts = Vec::from_iter(verdict.map(|verdict| (self.test.clone(), verdict)));
+        Ok(Report { verdicts, fits_verdicts: true, output })
     }
 }

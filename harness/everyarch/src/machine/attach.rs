@@ -7,11 +7,14 @@ use std::process::Command;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+use super::catcher::Catcher;
 use super::emulator::Emulator;
-use super::relay;
+use super::{Options, Work, relay, trace};
 use crate::model::error::{Context, Result};
 use crate::model::{CellId, Exit, digest};
 use crate::os::launch::Launch;
+use crate::os::role::Role;
+use crate::store::{Kit, Store};
 
 /// Holds a [`Route`], as JSON.
 const ROUTE: &str = "EVERYARCH_ATTACH";
@@ -40,6 +43,28 @@ impl Attachment<'_> {
         (self.enter)(command);
         command.env(ROUTE, serde_json::to_string(&self.route).expect("a route is plain data"))
     }
+
+    /// Whether the cell's programs run on this machine, and so see all its files.
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.route, Route::Local(_))
+    }
+
+    /// Whether the cell is the host itself.
+    pub(crate) fn is_native(&self) -> bool {
+        matches!(self.route, Route::Local(None))
+    }
+
+    /// Does `work` with an attachment under which a program of the target also goes to the cell when it is started by
+    /// its own path, as it does in user mode anyway.
+    pub(crate) fn catching(&self, store: &Store, kit: &Kit, options: &Options, work: Work<'_>) -> Result<()> {
+        if self.is_local() {
+            return work(self);
+        }
+        let folder = store.scratch("relay")?;
+        let route = serde_json::to_string(&self.route).expect("a route is plain data");
+        let catcher = Catcher::new(store, kit, options, &folder, (Role::Relay.link_in(&folder)?, vec![route]))?;
+        work(&Attachment { route: self.route.clone(), enter: &|command| catcher.watch_host_command(command) })
+    }
 }
 
 /// Tells `command` which cell it is attached to, so that `everyarch run` within it can use the same.
@@ -55,7 +80,7 @@ pub(crate) fn inherited_cell() -> Option<CellId> {
 
 /// Whether a variable names a runner or a cell on the host, which is of no use to a test.
 pub(crate) fn is_plumbing(name: &str) -> bool {
-    name == ROUTE || name == CELL || name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER")
+    [ROUTE, CELL, trace::VARIABLE].contains(&name) || name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER")
 }
 
 impl Route {
@@ -79,6 +104,7 @@ impl Route {
             Route::Local(Some(emulator)) => match emulator.exec(&launch, None)? {},
             Route::Local(None) => Err(launch.command().exec()).at("start", &launch.program),
             Route::Relay { socket, .. } => {
+                trace::note_start(&launch)?;
                 launch.unset(is_plumbing);
                 let files: Vec<_> = files.iter().map(|file| (self.inside(file), file.as_path())).collect();
                 relay::run(socket, launch, &files)

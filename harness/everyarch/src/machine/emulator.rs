@@ -12,9 +12,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::follower::{Address, Subject};
+use super::{sanitizer, trace};
 use crate::model::error::{Context, Result};
 use crate::os::launch::Launch;
-use crate::os::{console, files};
+use crate::os::role::Role;
+use crate::os::{console, elf, files};
 use crate::store::HOST_MARK_OFFSET;
 
 /// Names a file that gets the line `started` whenever a script or a tool of the host starts a program of the target.
@@ -152,6 +154,17 @@ impl Emulator {
         {
             command.env("PATH", format!("{path}:{folder}"));
         }
+        // LeakSanitizer stops a process's threads by ptrace, which qemu-user does not have. It reads its options from
+        // `/proc/self/environ`, which is the emulator's.
+        if Role::of(self.program.as_os_str()) != Some(Role::Relay)
+            && elf::linkage(&launch.program).is_some_and(|linkage| sanitizer::is_in(&linkage))
+        {
+            let own = launch.variable("LSAN_OPTIONS").unwrap_or_default();
+            command.env("LSAN_OPTIONS", format!("{own}:detect_leaks=0"));
+        }
+        if launch.variable(trace::VARIABLE).is_some() {
+            command.args(["-U", trace::VARIABLE]);
+        }
         if let Some(name) = name {
             command.arg("-0").arg(name);
         }
@@ -170,8 +183,8 @@ impl Emulator {
     /// The same, for a process that the follower has caught. It asks nothing of the follower, whose socket is out of
     /// reach from another network namespace.
     pub(super) fn exec_followed(&self, launch: &Launch, name: Option<&OsString>) -> Result<Infallible> {
-        if let Some(notes) = launch.variable(START_NOTES).filter(|_| self.signature.matches(&launch.program)) {
-            files::append(notes, b"started\n")?;
+        if self.signature.matches(&launch.program) {
+            trace::note_start(launch)?;
         }
         Err(self.command(launch, name).exec()).at("start", &launch.program)
     }

@@ -1,13 +1,15 @@
 //! Says why a program could not start in a cell, before the loader fails to.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use camino::Utf8PathBuf;
 use goblin::elf::Elf;
 
 use crate::catalog::Target;
 use crate::model::error::{Context, Error, Result};
-use crate::os::elf::{kind, kind_of};
+use crate::os::elf::{Linkage, kind, kind_of};
+use crate::os::files;
 use crate::os::launch::Launch;
 use crate::store::{Kit, Runtime};
 
@@ -40,19 +42,44 @@ impl Object {
             }
         }
         let definitions = elf.verdef.iter().flat_map(|section| section.iter());
-        let origin = std::fs::canonicalize(path).at("read", path)?.with_file_name("").display().to_string();
-        let search = elf.rpaths.iter().chain(&elf.runpaths).flat_map(|list| list.split(':'));
         Ok(Object {
             kind: kind(&elf.header),
             loader: elf.interpreter.map(String::from),
             libraries: elf.libraries.iter().map(ToString::to_string).collect(),
-            search: search
-                .map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into())
-                .collect(),
+            search: crate::os::elf::linkage(path).unwrap_or_default().search,
             needs,
             defines: definitions.filter_map(|version| Some(text(version.iter().next()?.vda_name))).collect(),
         })
     }
+}
+
+/// The folders in which `programs` look for libraries, and those libraries for theirs, other than the system's.
+pub(crate) fn search_folders(programs: &[Linkage]) -> Vec<Utf8PathBuf> {
+    let (mut folders, mut libraries) = (BTreeSet::new(), HashSet::new());
+    let mut queue: Vec<_> =
+        programs.iter().map(|linkage| (linkage.libraries.clone(), linkage.search.clone())).collect();
+    while let Some((needed, search)) = queue.pop() {
+        let is_systems = |folder: &Utf8PathBuf| {
+            ["/lib", "/lib64", "/usr/lib", "/usr/lib64"].iter().any(|own| folder.starts_with(own))
+        };
+        let search =
+            search.iter().filter(|folder| folder.is_absolute()).filter_map(|folder| files::absolute(folder).ok());
+        for folder in search.filter(|folder| !is_systems(folder)) {
+            for library in needed.iter().map(|name| folder.join(name)).filter(|library| library.is_file()) {
+                if libraries.insert(library.clone()) {
+                    let found = crate::os::elf::linkage(library.as_ref()).unwrap_or_default();
+                    queue.push((found.libraries, [found.search, vec![folder.clone().into()]].concat()));
+                }
+            }
+            // It may hold plug-ins, which no program names.
+            let has_library =
+                || files::list(&folder).iter().any(|file| file.file_name().is_some_and(|name| name.contains(".so")));
+            if !folders.contains(&folder) && folder.components().count() > 2 && has_library() {
+                folders.insert(folder);
+            }
+        }
+    }
+    folders.into_iter().collect()
 }
 
 /// Checks the program's machine, its loader, and the libraries and symbol versions that it needs.
@@ -78,7 +105,7 @@ pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
 
 fn check_libraries(launch: &Launch, program: Object, runtime: &Runtime, wanted: &str) -> Result<()> {
     let mut search = program.search.clone();
-    search.extend(std::env::split_paths(launch.variable("LD_LIBRARY_PATH").unwrap_or_default()));
+    search.extend(launch.variable("LD_LIBRARY_PATH").filter(|path| !path.is_empty()).into_iter().flat_map(std::env::split_paths));
     search.push(runtime.libraries().into());
     let mut loaded = HashMap::<String, HashSet<String>>::new();
     let mut queue = vec![(launch.program.display().to_string(), program)];
@@ -88,13 +115,19 @@ fn check_libraries(launch: &Launch, program: Object, runtime: &Runtime, wanted: 
                 continue;
             }
             let mut places = object.search.iter().chain(&search).map(|folder| launch.folder.join(folder).join(library));
-            let Some(path) = places.find(|path| kind_of(path).as_deref() == Some(wanted)) else {
+            let Some(path) = places.find(|path| kind_of(runtime.redirect(path)).as_deref() == Some(wanted)) else {
+                // Only the loader knows what `$LIB` and `$PLATFORM` stand for.
+                if object.search.iter().any(|folder| folder.to_string_lossy().contains('$')) {
+                    continue;
+                }
                 return Err(Error::unavailable(format!(
                     "{name} needs the library {library}, which the target does not have"
                 ))
                 .help("name its package under `debian-packages` in everyarch.toml, or its place with --prefix"));
             };
-            let found = Object::read(&path)?;
+            let mut found = Object::read(&runtime.redirect(&path))?;
+            // An `RPATH` holds for all that is loaded through its object.
+            found.search.extend(object.search.iter().cloned());
             loaded.insert(library.clone(), found.defines.clone());
             queue.push((library.clone(), found));
         }

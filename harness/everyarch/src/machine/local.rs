@@ -14,18 +14,18 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Resource, Rlimit, Signal};
 
 use super::attach::{Attachment, Route};
-use super::binfmt::Namespace;
+use super::catcher::Catcher;
 use super::debug::Server;
-use super::emulator::{Emulator, Signature, host_folders};
-use super::follower::{self, Follower, Subject};
+use super::emulator::Emulator;
+use super::follower::{self, Subject};
 use super::{Backend, Channel, Foreground, Job, Machine, Options, SideFile, Streams, Watcher, Work};
 use crate::catalog::Cell;
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, Place, Versions, digest};
-use crate::os::files;
 use crate::os::launch::Launch;
 use crate::os::process::{self, Running, TICK, die_with_this_thread, poll_briefly};
 use crate::os::threads::join;
+use crate::os::{console, files};
 use crate::store::{Kit, Qemu, Store};
 
 pub(super) struct Native;
@@ -65,42 +65,17 @@ impl Backend for QemuUser {
             args.extend(["-d".into(), "strace".into(), "-D".into(), format!("{folder}/%d")]);
         }
 
-        let signature = Signature::of(&kit.agent)?;
-        let (host_folders, project_folders) = match signature.is_hosts() {
-            true => (host_folders(&[store.root(), &kit.toolchain]), project_folders(kit, options)),
-            false => Default::default(),
-        };
-        let package_programs = kit.packages.as_ref().map(|tree| tree.join("usr/bin")).filter(|folder| folder.is_dir());
-        let mut emulator = Emulator {
-            program: qemu.program,
-            args,
-            signature,
-            host_folders,
-            project_folders,
-            package_programs,
-            follower: None,
-        };
-        local.namespace =
-            Namespace::create(&local.folder, &emulator).inspect_err(|error| tracing::debug!("{error}")).ok();
-        if local.namespace.is_none() || emulator.signature.is_hosts() {
-            emulator.follower = Some(local.follower.insert(Follower::start(&local.folder)?).address.clone());
+        if options.sanitizes {
+            console::warn_once("LeakSanitizer needs ptrace, so it finds no leaks under qemu-user; system mode does");
         }
-        emulator.save(&local.folder)?;
-        Ok(Box::new(Local { emulator: Some(emulator), ..local }))
+        let catcher = Catcher::new(store, kit, options, &local.folder, (qemu.program, args))?;
+        Ok(Box::new(Local { catcher: Some(catcher), ..local }))
     }
 }
 
-/// The folders whose programs are the project's wherever they lie. The home folder holds too much else to be one.
-fn project_folders(kit: &Kit, options: &Options) -> Vec<std::path::PathBuf> {
-    let home = std::env::home_dir().unwrap_or_default();
-    let folders = options.all().chain(&kit.prefixes).filter_map(|folder| folder.canonicalize_utf8().ok());
-    folders.filter(|folder| !home.starts_with(folder) && !kit.toolchain.starts_with(folder)).map(Into::into).collect()
-}
-
 pub(super) struct Local {
-    emulator: Option<Emulator>,
-    namespace: Option<Namespace>,
-    follower: Option<Follower>,
+    /// Native mode has none.
+    catcher: Option<Catcher>,
     folder: Utf8PathBuf,
     agent: Utf8PathBuf,
     identity: Option<String>,
@@ -110,9 +85,7 @@ pub(super) struct Local {
 impl Local {
     pub(super) fn native(store: &Store, kit: &Kit) -> Result<Self> {
         Ok(Local {
-            emulator: None,
-            namespace: None,
-            follower: None,
+            catcher: None,
             folder: store.scratch("cell")?,
             agent: kit.agent.clone(),
             identity: None,
@@ -120,15 +93,15 @@ impl Local {
         })
     }
 
+    fn emulator(&self) -> Option<&Emulator> {
+        self.catcher.as_ref().map(|catcher| &catcher.emulator)
+    }
+
     fn start(&self, emulator: Option<&Emulator>, launch: &Launch, streams: Streams) -> std::io::Result<Running> {
         let mut command = emulator.map_or_else(|| launch.command(), |emulator| emulator.command(launch, None));
         let in_foreground = matches!(streams, Streams::Inherited | Streams::Terminal);
-        match (&self.follower, &self.namespace) {
-            (Some(follower), _) => {
-                follower.address.follow(&mut command, &Subject::in_cell(&launch.program, !in_foreground))
-            }
-            (None, Some(namespace)) => namespace.enter(&mut command),
-            (None, None) => {}
+        if let Some(catcher) = &self.catcher {
+            catcher.watch_job(&mut command, &Subject::in_cell(&launch.program, !in_foreground));
         }
         die_with_this_thread(&mut command);
         if in_foreground {
@@ -242,7 +215,7 @@ fn check_room(path: &Utf8Path) -> Result<()> {
 
 impl Machine for Local {
     fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
-        self.run_under(self.emulator.as_ref(), job, watcher)
+        self.run_under(self.emulator(), job, watcher)
     }
 
     fn side_folder(&self) -> &Utf8Path {
@@ -266,7 +239,7 @@ impl Machine for Local {
     }
 
     fn place_of(&self, program: &Path) -> Place {
-        if self.emulator.as_ref().is_none_or(|emulator| emulator.signature.matches(program)) {
+        if self.emulator().is_none_or(|emulator| emulator.signature.matches(program)) {
             Place::Cell
         } else {
             Place::Host
@@ -274,17 +247,16 @@ impl Machine for Local {
     }
 
     fn attach(&self, work: Work<'_>) -> Result<()> {
-        // A command that is not traced can itself be a debugger.
-        let enter = |command: &mut Command| match (&self.namespace, &self.follower) {
-            (Some(namespace), _) => namespace.enter(command),
-            (None, Some(follower)) => follower.address.follow(command, &Subject::HOST_COMMAND),
-            (None, None) => {}
+        let enter = |command: &mut Command| {
+            if let Some(catcher) = &self.catcher {
+                catcher.watch_host_command(command);
+            }
         };
-        work(&Attachment { route: Route::Local(self.emulator.clone()), enter: &enter })
+        work(&Attachment { route: Route::Local(self.emulator().cloned()), enter: &enter })
     }
 
     fn debug(&self, launch: &Launch, mut gdb: Command, _: &dyn Fn() -> Result<Server>) -> Result<Exit> {
-        match &self.emulator {
+        match self.emulator() {
             Some(emulator) => self.debug_under_qemu(emulator, launch, gdb),
             None => {
                 process::in_foreground(gdb.args(["-ex", "starti", "--args"]).arg(&launch.program).args(&launch.args))

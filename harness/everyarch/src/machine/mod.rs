@@ -2,6 +2,7 @@
 
 pub(crate) mod attach;
 pub(crate) mod binfmt;
+mod catcher;
 mod debug;
 mod emulator;
 pub(crate) mod follower;
@@ -10,9 +11,11 @@ pub(crate) mod loadable;
 mod local;
 pub(crate) mod probe;
 mod relay;
+pub(crate) mod sanitizer;
 mod shares;
 mod ssh;
 mod system;
+pub(crate) mod trace;
 mod watchers;
 #[path = "../../embedded/agent/wire.rs"]
 mod wire;
@@ -28,6 +31,7 @@ use rustix::process::Signal;
 use self::attach::Attachment;
 pub(crate) use self::debug::{Server, debug};
 pub(crate) use self::emulator::START_NOTES;
+pub(crate) use self::relay::relay_main;
 pub(crate) use self::shares::Options;
 pub(crate) use self::watchers::{Answer, Foreground, ask};
 use crate::catalog::{Cell, Mode};

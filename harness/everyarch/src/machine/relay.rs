@@ -2,6 +2,7 @@
 //!
 //! The socket is abstract: it has no file, and ends with its process. Both sides speak the agent's messages.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
@@ -87,7 +88,7 @@ impl Sender {
 fn serve_client(machine: &dyn Machine, mut client: &UnixStream, done: &AtomicBool) -> io::Result<()> {
     let (_, Message::Spawn(spawn)) = Message::read(&mut client)? else { return Ok(()) };
     let (sender, (input, chunks), (signal, signals)) = (Sender::of(client)?, channel(), channel());
-    let side_file = |(number, path): (u64, &std::ffi::OsString)| SideFile {
+    let side_file = |(number, path): (u64, &OsString)| SideFile {
         name: number.to_string(),
         path: path.to_string_lossy().into_owned().into(),
     };
@@ -205,6 +206,36 @@ pub(super) fn run(socket: &str, launch: Launch, side_files: &[(PathBuf, &Path)])
             }
             (_, Message::Failed(text)) => return Err(Error::unavailable(text.to_string_lossy())),
             _ => {}
+        }
+    }
+}
+
+/// The side of the helper that takes QEMU's place. Its arguments are a route, and then QEMU's.
+pub(crate) fn relay_main(arguments: &[OsString]) -> Result<Exit> {
+    let misused = || Error::usage("only everyarch starts this helper");
+    let [route, rest @ ..] = arguments else { return Err(misused()) };
+    let route: Route = serde_json::from_slice(route.as_encoded_bytes()).map_err(|_| misused())?;
+    let (mut launch, mut rest) = (Launch::here("", []), rest);
+    loop {
+        match rest {
+            [dashes, program, args @ ..] if dashes == "--" => {
+                // A guest would look for a bare name on its `PATH`.
+                launch.program = if Path::new(program).components().count() > 1 {
+                    program.into()
+                } else {
+                    Path::new(".").join(program)
+                };
+                return route.run(launch.with_args(args), &[]);
+            }
+            [option, value, more @ ..] => {
+                if let Some((name, value)) =
+                    value.to_str().and_then(|text| text.split_once('=')).filter(|_| option == "-E")
+                {
+                    launch.set(name, value);
+                }
+                rest = more;
+            }
+            _ => return Err(misused()),
         }
     }
 }

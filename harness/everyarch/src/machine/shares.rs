@@ -15,6 +15,10 @@ pub(crate) struct Options {
     pub(crate) sources: Vec<Utf8PathBuf>,
     /// The folders that its build wrote.
     pub(crate) builds: Vec<Utf8PathBuf>,
+    /// The folders in which its programs look for libraries. A guest cannot write to those that lie in no other.
+    pub(crate) libraries: Vec<Utf8PathBuf>,
+    /// Whether its programs are built with AddressSanitizer.
+    pub(crate) sanitizes: bool,
     /// Whether processes run as root, and not under the user's own id.
     pub(crate) root: bool,
     /// The names of the project's own variables.

@@ -1,11 +1,14 @@
 //! What an ELF file says of itself.
 
 use std::io::Read;
-use std::path::Path;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use goblin::elf::dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH, Dynamic};
 use goblin::elf::header::{Header, machine_to_str};
-use goblin::elf::{Elf, ProgramHeader, program_header::PT_INTERP};
+use goblin::elf::program_header::{PT_DYNAMIC, PT_INTERP};
+use goblin::elf::{Elf, ProgramHeader};
 
 fn start(path: impl AsRef<Path>, bytes: u64) -> Option<(Header, Vec<u8>)> {
     let mut start = Vec::new();
@@ -32,6 +35,53 @@ pub(crate) fn loader_of(path: impl AsRef<Path>) -> Option<Utf8PathBuf> {
     let segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
     let name = start.get(segments.iter().find(|segment| segment.p_type == PT_INTERP)?.file_range())?;
     Some(std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()?.into())
+}
+
+/// The executable ELF files under `folder`: programs, and most shared libraries.
+pub(crate) fn files_under(folder: &Utf8Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "CMakeFiles");
+    let runs =
+        |entry: &walkdir::DirEntry| entry.metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o100 != 0);
+    entries.flatten().filter(runs).map(walkdir::DirEntry::into_path).filter(|path| kind_of(path).is_some()).collect()
+}
+
+/// What a program or a library asks of the loader.
+#[derive(Debug, Default)]
+pub(crate) struct Linkage {
+    pub(crate) libraries: Vec<String>,
+    /// The folders of its `RPATH` and its `RUNPATH`.
+    pub(crate) search: Vec<PathBuf>,
+}
+
+/// The linkage of the file at `path`. It reads no more of the file than that, since a test's may be very large.
+pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
+    let (header, start) = start(path, 1 << 14)?;
+    let context = goblin::container::Ctx::new(header.container().ok()?, header.endianness().ok()?);
+    let mut segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
+    let file = std::fs::File::open(path).ok()?;
+    let read = |offset: u64, length: u64| {
+        let mut bytes = vec![0; length.min(1 << 16) as usize];
+        let count = file.read_at(&mut bytes, offset).ok()?;
+        bytes.truncate(count);
+        Some(bytes)
+    };
+    // goblin is given the dynamic section alone, as if that started the file.
+    let segment = segments.iter_mut().find(|segment| segment.p_type == PT_DYNAMIC)?;
+    let section = read(std::mem::take(&mut segment.p_offset), segment.p_filesz)?;
+    let dynamic = Dynamic::parse(&section, &segments, context).ok()??;
+    let texts = |tag: u64| {
+        let offsets = dynamic.dyns.iter().filter(move |entry| entry.d_tag == tag);
+        let bytes = offsets.filter_map(|entry| read((dynamic.info.strtab as u64).checked_add(entry.d_val)?, 1 << 14));
+        bytes.filter_map(|bytes| Some(std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?.to_str().ok()?.to_owned()))
+    };
+    let origin = path.canonicalize().ok()?.with_file_name("").display().to_string();
+    let mut search = Vec::new();
+    for list in texts(DT_RPATH).chain(texts(DT_RUNPATH)) {
+        search.extend(
+            list.split(':').map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into()),
+        );
+    }
+    Some(Linkage { libraries: texts(DT_NEEDED).collect(), search })
 }
 
 /// The name of the function at `address` in an ELF file.

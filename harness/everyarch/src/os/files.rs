@@ -3,7 +3,7 @@
 use std::fs::{self, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -147,10 +147,16 @@ pub(crate) fn absolute(path: impl AsRef<Path>) -> Result<Utf8PathBuf> {
 
 /// Where `program` is on the `PATH`; a name with a slash stands for itself.
 pub(crate) fn which(program: &str) -> Option<Utf8PathBuf> {
-    let runs = |path: &Path| fs::metadata(path).is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0);
-    if program.contains('/') {
-        return absolute(program).ok().filter(|path| runs(path.as_std_path()));
-    }
-    let folders = std::env::var_os("PATH")?;
-    absolute(std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| runs(path))?).ok()
+    which_all(program).next()
+}
+
+/// Every such place, in the order of the `PATH`.
+pub(crate) fn which_all(program: &str) -> impl Iterator<Item = Utf8PathBuf> {
+    let runs = |path: &PathBuf| fs::metadata(path).is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0);
+    let places: Vec<PathBuf> = match std::env::var_os("PATH") {
+        _ if program.contains('/') => vec![program.into()],
+        Some(folders) => std::env::split_paths(&folders).map(|folder| folder.join(program)).collect(),
+        None => Vec::new(),
+    };
+    places.into_iter().filter(runs).filter_map(|path| absolute(path).ok())
 }

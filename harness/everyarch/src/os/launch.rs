@@ -30,6 +30,11 @@ impl Launch {
         self
     }
 
+    /// The path of the program from any folder. A bare name stays as it is, to be looked up.
+    pub(crate) fn path(&self) -> PathBuf {
+        if self.program.components().count() > 1 { self.folder.join(&self.program) } else { self.program.clone() }
+    }
+
     /// The command that starts it on this machine.
     pub(crate) fn command(&self) -> std::process::Command {
         let mut command = std::process::Command::new(&self.program);

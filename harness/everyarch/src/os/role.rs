@@ -30,6 +30,12 @@ pub(crate) enum Role {
     Unmerge,
     /// A cargo runner that runs a program in the cell of the enclosing `everyarch exec`.
     Runner,
+    /// Goes before the command of a test that a build system runs, and names its trace.
+    Test,
+    /// Goes before such a command too, and only prints how that would have started.
+    Describe,
+    /// Stands in for QEMU where the cell is a guest or a board, and runs the program there.
+    Relay,
     /// Builds Rust's standard library, in a process group that can be killed.
     Std,
     /// Stands in for rustup under cross, and so has rustup's own name.
@@ -37,9 +43,12 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    const ALL: [Role; 12] = {
+    const ALL: [Role; 15] = {
         use Role::*;
-        [Janitor, Namespace, Launch, Follow, Enter, Record, Rustdoc, Keep, Unmerge, Runner, Std, Rustup]
+        [
+            Janitor, Namespace, Launch, Follow, Enter, Record, Rustdoc, Keep, Unmerge, Runner, Test, Describe, Relay,
+            Std, Rustup,
+        ]
     };
 
     pub(crate) fn name(self) -> String {

@@ -1,12 +1,12 @@
-//! The variables that point cargo, `cc`, pkg-config and CMake at a target's tools.
+//! The variables that point cargo, `cc`, pkg-config, CMake and Meson at a target's tools.
 
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::{cmake, meson, tools};
 use crate::catalog::{Target, env_triple};
 use crate::model::error::Result;
-use crate::os::files;
 use crate::os::launch::Launch;
 use crate::os::role::Role;
 use crate::store::{ExtraFlags, Kit, Rustc, Store, Tool};
@@ -24,6 +24,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) task: Option<usize>,
     /// The project's and the variant's own variables.
     pub(crate) own: &'a BTreeMap<String, String>,
+    /// See [`Config::gtest_skip_line`](crate::catalog::Config::gtest_skip_line).
+    pub(crate) gtest_skip_line: Option<&'a str>,
 }
 
 pub(crate) type Variables = BTreeMap<String, String>;
@@ -72,8 +74,7 @@ impl Environment<'_> {
     fn c_tools(&self, build: &Utf8Path) -> Result<Variables> {
         let kit = self.kit;
         let mut tools = Variables::new();
-        let folders = kit.library_folders.iter().cloned().chain(kit.prefixes.iter().map(|prefix| prefix.join("share")));
-        let pkg_config = folders.map(|folder| format!("{folder}/pkgconfig")).collect::<Vec<_>>().join(":");
+        let pkg_config = self.pkg_config_folders();
         let hosts_own = kit.runtime.is_none();
         if hosts_own && kit.prefixes.is_empty() && kit.extra_flags.c.is_empty() {
             return Ok(tools);
@@ -88,11 +89,11 @@ impl Environment<'_> {
                 set("RANLIB", &format!("{prefix}ranlib"));
             }
             set("PKG_CONFIG_ALLOW_CROSS", &1);
-            set("PKG_CONFIG_LIBDIR", &if pkg_config.is_empty() { "/nonexistent" } else { &pkg_config });
+            set("PKG_CONFIG_LIBDIR", &pkg_config);
             if let Some(tree) = &kit.packages {
                 set("PKG_CONFIG_SYSROOT_DIR", tree);
             }
-            set("CMAKE_TOOLCHAIN_FILE", &self.cmake_toolchain(build)?);
+            set("CMAKE_TOOLCHAIN_FILE", &cmake::toolchain_file(self, build)?);
         }
         Ok(tools)
     }
@@ -122,11 +123,15 @@ impl Environment<'_> {
         }
         // Cargo splits a runner at spaces, so it goes by a bare name.
         set(&format!("CARGO_TARGET_{}_RUNNER", self.target.env_triple()), &runner.name());
-        set("PATH", &format!("{}:{}", self.roles()?, std::env::var("PATH").unwrap_or_default()));
         if self.store.is_offline() {
             set("CARGO_NET_OFFLINE", &true);
+            set(tools::OFFLINE, &1);
         }
         variables.extend(self.for_project());
+        variables.insert(
+            "PATH".into(),
+            format!("{}:{}", self.roles()?, tools::search_path(self.store, &self.hosts_path())?),
+        );
         Ok(variables)
     }
 
@@ -144,11 +149,12 @@ impl Environment<'_> {
         let mut set = |name: &str, value: &dyn ToString| variables.insert(name.to_owned(), value.to_string());
         set("CARGO_BUILD_TARGET", &self.target.triple);
         set("CARGO_TARGET_DIR", &build);
-        set("EVERYARCH_RUNNER", &self.roles()?.join(Role::Runner.name()));
-        set("EVERYARCH_TARGET", &self.target.name);
-        if let Some(debian) = &self.target.debian {
-            set("EVERYARCH_GNU_TRIPLE", &debian.gnu_triple);
+        set("EVERYARCH_RUNNER", &self.role(Role::Runner)?);
+        if let Some(file) = meson::cross_file(self, build)? {
+            set(tools::MESON_CROSS_FILE, &file);
         }
+        set("EVERYARCH_TARGET", &self.target.name);
+        set("EVERYARCH_GNU_TRIPLE", &self.target.gnu_triple());
         // `cc` falls back on the plain names for the host's code, which must not get the target's tools.
         for (name, hosts) in [("CC", "cc"), ("CXX", "c++"), ("AR", "ar"), ("RANLIB", "ranlib")] {
             let hosts = std::env::var(name).unwrap_or_else(|_| hosts.to_owned());
@@ -159,46 +165,39 @@ impl Environment<'_> {
     }
 
     pub(super) fn roles(&self) -> Result<Utf8PathBuf> {
-        self.store.role_folder(&[Role::Record, Role::Rustdoc, Role::Keep, Role::Unmerge, Role::Runner])
+        self.store.role_folder(&[
+            Role::Record,
+            Role::Rustdoc,
+            Role::Keep,
+            Role::Unmerge,
+            Role::Runner,
+            Role::Test,
+            Role::Describe,
+        ])
     }
 
-    /// Writes the toolchain file for CMake, unless it is there.
-    pub(super) fn cmake_toolchain(&self, build: &Utf8Path) -> Result<Utf8PathBuf> {
-        let kit = self.kit;
-        let mut text = String::new();
-        let mut set = |name: &str, values: &[&str]| {
-            let quoted = values
-                .iter()
-                .map(|value| format!(" \"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$")));
-            text += &format!("set(CMAKE_{name}{})\n", quoted.collect::<String>());
-        };
-        set("C_COMPILER", &[kit.tool(Tool::Cc).as_str()]);
-        set("CXX_COMPILER", &[kit.tool(Tool::Cxx).as_str()]);
-        let prefixes: Vec<_> = kit.prefixes.iter().map(|prefix| prefix.as_str()).collect();
-        if !prefixes.is_empty() {
-            set("SYSTEM_PREFIX_PATH", &prefixes);
-        }
-        if kit.runtime.is_some() {
-            set("SYSTEM_NAME", &["Linux"]);
-            set("SYSTEM_PROCESSOR", &[self.target.machine.names.first().map_or("", String::as_str)]);
-            for (name, tool) in [("AR", "ar"), ("RANLIB", "ranlib"), ("STRIP", "strip"), ("OBJCOPY", "objcopy")] {
-                kit.tool_prefix.iter().for_each(|prefix| set(name, &[&format!("{prefix}{tool}")]));
-            }
-            if let Some(debian) = &self.target.debian {
-                set("LIBRARY_ARCHITECTURE", &[&debian.multiarch()]);
-            }
-            let roots = kit.packages.iter().chain(&kit.sysroot).map(|root| root.as_str());
-            set("FIND_ROOT_PATH", &prefixes.iter().copied().chain(roots).collect::<Vec<_>>());
-            set("FIND_ROOT_PATH_MODE_PROGRAM", &["NEVER"]);
-            ["LIBRARY", "INCLUDE", "PACKAGE"]
-                .iter()
-                .for_each(|kind| set(&format!("FIND_ROOT_PATH_MODE_{kind}"), &["ONLY"]));
-            set("CROSSCOMPILING_EMULATOR", &[self.roles()?.join(Role::Runner.name()).as_str()]);
-        }
-        let path = build.join(format!("{}-{}.cmake", self.target.name, crate::model::digest(&text)));
-        if !path.exists() {
-            files::write(&path, text)?;
-        }
-        Ok(path)
+    /// The path of this binary in `role`.
+    pub(super) fn role(&self, role: Role) -> Result<Utf8PathBuf> {
+        Ok(self.roles()?.join(role.name()))
+    }
+
+    /// The `PATH` that the user gives the project.
+    pub(super) fn hosts_path(&self) -> String {
+        self.for_project().remove("PATH").or_else(|| std::env::var("PATH").ok()).unwrap_or_default()
+    }
+
+    /// The folders in which pkg-config is to look for the target's libraries, as a search path.
+    pub(super) fn pkg_config_folders(&self) -> String {
+        let shared = self.kit.prefixes.iter().map(|prefix| prefix.join("share"));
+        let folders: Vec<_> = self
+            .kit
+            .library_folders
+            .iter()
+            .cloned()
+            .chain(shared)
+            .map(|folder| format!("{folder}/pkgconfig"))
+            .collect();
+        // With no folder at all, it would look in the host's.
+        if folders.is_empty() { "/nonexistent".to_owned() } else { folders.join(":") }
     }
 }

@@ -1,12 +1,19 @@
-//! Cargo, CMake and prebuilt programs, behind one trait: what to build, and how to speak to what comes of it.
+//! Cargo, CMake, Meson, the autotools and prebuilt programs, behind one trait: what to build, and how to speak to what
+//! comes of it.
 
+mod autotools;
 pub(crate) mod cargo;
 mod cmake;
+pub(crate) mod driven;
 mod environment;
+pub(crate) mod googletest;
+mod meson;
 mod prebuilt;
+pub(crate) mod tools;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -17,7 +24,7 @@ use crate::framework::{Log, Protocol};
 use crate::machine::Work;
 use crate::machine::attach::Attachment;
 use crate::model::error::{Cause, Error, Fault, Result};
-use crate::model::{BinaryId, BuildSpec, Built, PackageId, Reach, Selection};
+use crate::model::{BinaryId, BuildSpec, Built, Ending, PackageId, Reach, Selection, TestId};
 use crate::os::console;
 use crate::store::Rustc;
 
@@ -64,7 +71,7 @@ pub(crate) trait Kind {
 #[group(skip)]
 pub(crate) struct Options {
     #[command(flatten)]
-    cmake: cmake::CmakeOptions,
+    driven: driven::Options,
     #[command(flatten)]
     prebuilt: prebuilt::PrebuiltOptions,
     #[command(flatten)]
@@ -74,7 +81,7 @@ pub(crate) struct Options {
 impl Options {
     /// The kind of project that is asked for, and its folder. Cargo's is asked for when no other is.
     pub(crate) fn locate(&self) -> Result<(&dyn Kind, Utf8PathBuf)> {
-        let kinds: [&dyn Kind; _] = [&self.cmake, &self.prebuilt, &self.cargo];
+        let kinds: [&dyn Kind; _] = [&self.driven, &self.prebuilt, &self.cargo];
         let asked = kinds.into_iter().find_map(|kind| Some(kind.folder()?.map(|folder| (kind, folder))));
         asked.unwrap_or_else(|| Err(Error::usage("no project was named")))
     }
@@ -104,6 +111,8 @@ pub(crate) struct Build {
     /// The folders that the tests may use: of the source, and of what was built.
     pub(crate) sources: Vec<Utf8PathBuf>,
     pub(crate) builds: Vec<Utf8PathBuf>,
+    /// The programs and libraries that tests may start or load, beside those that are the binaries' own.
+    pub(crate) programs: Vec<PathBuf>,
     /// Where to keep the binaries' lists of tests.
     pub(crate) lists: Option<Utf8PathBuf>,
     /// The packages that were asked for, whether or not they have tests.
@@ -165,6 +174,11 @@ fn unique_id(known: &[Binary], package: &PackageId, name: &str) -> BinaryId {
 pub(crate) trait Runner: Send + Sync {
     /// Runs the delegated binaries of `build` in the attached cell.
     fn run(&self, build: &Build, delegation: &Delegation<'_>) -> Result<()>;
+
+    /// Whether its tests are commands of the host, which may start programs of the target by their own paths.
+    fn runs_commands(&self) -> bool {
+        true
+    }
 }
 
 /// What a [`Runner`] works with.
@@ -177,7 +191,10 @@ pub(crate) struct Delegation<'a> {
     pub(crate) given_timeout: Option<Duration>,
     pub(crate) project_timeout: Option<Duration>,
     pub(crate) default_timeout: Duration,
+    /// How many tests may run at once, if the user has allowed that.
     pub(crate) jobs: Option<NonZeroUsize>,
+    /// Looks closer at a test that failed, and adds what it finds to how it ended.
+    pub(crate) examine: &'a dyn Fn(&Binary, &TestId, &mut Ending) -> Result<()>,
 }
 
 /// The error for a build that failed. All that the tool `said` is shown now, since the error keeps only its end.

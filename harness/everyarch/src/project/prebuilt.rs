@@ -12,7 +12,7 @@ use crate::os::launch::Launch;
 #[derive(clap::Args)]
 pub(super) struct PrebuiltOptions {
     /// Test a gtest program that was built elsewhere; may be repeated
-    #[arg(long, value_name = "BINARY", conflicts_with = "cmake")]
+    #[arg(long, value_name = "BINARY", group = "other_kind")]
     gtest: Vec<Utf8PathBuf>,
 }
 
@@ -45,8 +45,11 @@ impl Project for Prebuilt {
             let path = program.canonicalize_utf8().at("read", program).map_err(|error| error.blame(Fault::Usage))?;
             build.sources.extend(path.parent().map(Utf8Path::to_owned));
             let id = unique_id(&build.binaries, &package.id, path.file_name().unwrap_or_default());
-            let protocol =
-                Gtest::new(site.environment.with_project_variables(Launch::here(&path, [])), vec![Choice::default()]);
+            let protocol = Gtest::new(
+                site.environment.with_project_variables(Launch::here(&path, [])),
+                vec![Choice::default()],
+                site.environment.gtest_skip_line,
+            );
             build
                 .binaries
                 .push(Binary { selector: vec!["--gtest".into(), program.to_string()], ..Binary::new(id, protocol) });

@@ -1,5 +1,6 @@
 //! Runs one target's binaries in one cell, and gives the events.
 
+use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
@@ -11,13 +12,15 @@ use super::diagnosis::Diagnosis;
 use super::scheduler::{self, Policy};
 use super::{Ready, Run};
 use crate::catalog::Cell;
-use crate::framework::{Ask, Log, Suite, VERDICTS};
+use crate::framework::{Ask, Batch, Log, Suite, VERDICTS};
+use crate::machine::attach::Attachment;
+use crate::machine::sanitizer;
 use crate::machine::{self, Answer, Machine, SideFile, loadable, probe};
 use crate::model::error::Result;
-use crate::model::{Built, Event, Place, Selection, digest};
+use crate::model::{Built, Ending, Event, Place, Purpose, Selection, TestId, digest};
 use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
-use crate::os::{files, interrupt};
+use crate::os::{elf, files, interrupt};
 use crate::project::{Binary, Delegation};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -47,10 +50,26 @@ impl<'a> CellRun<'a> {
     }
 
     pub(super) fn open(&self) -> Result<Box<dyn Machine + 'a>> {
-        let (session, Ready { kit, build, .. }) = (self.run.session, self.ready);
-        let mut options = session.machine_options(&build.sources, &build.builds);
-        options.call_logs = self.call_logs.map(Utf8Path::to_owned);
-        machine::open(&session.store, self.cell, kit, &options)
+        let (store, Ready { kit, build, .. }) = (&self.run.session.store, self.ready);
+        let own = build.binaries.iter().filter(|binary| !binary.on_host).filter_map(|binary| binary.protocol.program());
+        let programs = own.map(|launch| &launch.program).chain(&build.programs);
+        let linkages: Vec<_> = programs.filter_map(|program| elf::linkage(program)).collect();
+        let mut options = self.options();
+        if self.cell.needs_shares() {
+            options.libraries = loadable::search_folders(&linkages);
+        }
+        options.sanitizes = linkages.iter().any(sanitizer::is_in);
+        let machine = machine::open(store, self.cell, kit, &options)?;
+        if options.sanitizes {
+            sanitizer::try_in(store, self.cell, kit, &*machine)?;
+        }
+        Ok(machine)
+    }
+
+    fn options(&self) -> machine::Options {
+        let build = &self.ready.build;
+        let call_logs = self.call_logs.map(Utf8Path::to_owned);
+        machine::Options { call_logs, ..self.run.session.machine_options(&build.sources, &build.builds) }
     }
 
     fn run_binaries(&self, binaries: &[&Binary], log: &Log) -> Result<()> {
@@ -83,7 +102,9 @@ impl<'a> CellRun<'a> {
         for binary in binaries.iter().filter(|binary| binary.delegated) {
             self.check(binary)?;
         }
-        machine::with_attached(&*machine, |attachment| {
+        // A runner would take an emulator that does not start for a test's failure.
+        probe::afresh(&*machine)?;
+        let mut delegate = |attachment: &Attachment<'_>| {
             let delegation = Delegation {
                 environment: &self.run.session.environment(self.cell.target, kit),
                 attachment,
@@ -92,10 +113,54 @@ impl<'a> CellRun<'a> {
                 given_timeout: self.run.settings.timeout,
                 project_timeout: self.run.session.config.timeout.map(|seconds| seconds.0),
                 default_timeout: DEFAULT_TIMEOUT,
-                jobs: self.run.settings.jobs,
+                jobs: self.run.overlap().and_then(NonZeroUsize::new),
+                examine: &|binary, test, ending| self.examine(binary, test, ending, &*machine, &diagnosis),
             };
             runner.run(build, &delegation)
+        };
+        machine::with_attached(&*machine, |attachment| match runner.runs_commands() {
+            true => attachment.catching(store, kit, &self.options(), &mut delegate),
+            false => delegate(attachment),
         })
+    }
+
+    /// Looks closer at a test that failed under its own runner, if its command is just a program of the target.
+    fn examine(
+        &self,
+        binary: &Binary,
+        test: &TestId,
+        ending: &mut Ending,
+        machine: &dyn Machine,
+        diagnosis: &Diagnosis<'_>,
+    ) -> Result<()> {
+        let suite = self.list(binary, machine)?;
+        let tests = std::slice::from_ref(test);
+        if !suite.listing().chosen.contains(test) {
+            return Ok(());
+        }
+        let (launch, _) =
+            suite.start(&Batch { tests, purpose: Purpose::Alone, cpus: 1, verdict_file: "/dev/null".as_ref() });
+        if elf::kind_of(&launch.program) != elf::kind_of(&self.ready.kit.agent) {
+            return Ok(());
+        }
+        let log = Log::default();
+        let attempter = self.attempter(binary, &*suite, machine, Some(diagnosis), &log);
+        if ending.exit == crate::model::Exit::Signal(4) {
+            ending.detail = diagnosis.illegal_instruction(&attempter, tests)?;
+        }
+        Ok(())
+    }
+
+    fn attempter<'b>(
+        &self,
+        binary: &'b Binary,
+        suite: &'b dyn Suite,
+        machine: &'b dyn Machine,
+        diagnosis: Option<&'b Diagnosis<'b>>,
+        log: &'b Log,
+    ) -> Attempter<'b> {
+        let (place, timeout) = (if binary.on_host { Place::Host } else { Place::Cell }, self.timeout(binary));
+        Attempter { binary: &binary.id, suite, machine, place, diagnosis, log, timeout, clock: &Instant::now }
     }
 
     fn timeout(&self, binary: &Binary) -> Duration {
@@ -111,16 +176,7 @@ impl<'a> CellRun<'a> {
         log: &Log,
     ) -> Result<()> {
         let suite = self.list(binary, machine)?;
-        let attempter = Attempter {
-            binary: &binary.id,
-            suite: &*suite,
-            machine,
-            place: if binary.on_host { Place::Host } else { Place::Cell },
-            diagnosis,
-            log,
-            timeout: self.timeout(binary),
-            clock: &Instant::now,
-        };
+        let attempter = self.attempter(binary, &*suite, machine, diagnosis, log);
         let snapshot = self.ready.snapshots.get(&binary.id.package).and_then(|accepted| accepted.snapshot.as_ref());
         let (records, id) =
             (snapshot.and_then(|snapshot| snapshot.cells.get(&self.cell.id().label)), binary.id.to_string());

@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::attempt::{Attempter, Summary};
+use crate::framework::Log;
 use crate::model::error::Result;
 use crate::model::{Event, Listing, Outcome, Purpose, Stop, TestId};
 use crate::os::threads::lock;
@@ -49,7 +50,11 @@ pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> 
         if policy.isolate || !habits.batches || would_hide { &mut apart } else { &mut together }.push(test.clone());
     }
     for batch in suite.split(&together) {
-        scheduler.see_through(batch, policy.accept)?;
+        if habits.run_alone {
+            scheduler.take_passes(batch)?;
+        } else {
+            scheduler.see_through(batch, policy.accept)?;
+        }
     }
     scheduler.each_alone(&apart)?;
     // A failure among them shows that names do pick tests.
@@ -103,6 +108,34 @@ impl Scheduler<'_> {
                     trouble = Trouble::Died;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Gives an outcome to each of `tests`, which their own runner would run alone. A batch is only a quick way to learn
+    /// that they pass: one with any trouble counts for nothing, and its suspects get a process each.
+    fn take_passes(&self, tests: Vec<TestId>) -> Result<()> {
+        let mut queue = VecDeque::from([tests]);
+        while let Some(batch) = queue.pop_front() {
+            if batch.len() < 2 {
+                self.each_alone(&batch)?;
+                continue;
+            }
+            let trial = Log::default();
+            let mut summary = Attempter { log: &trial, ..*self.attempter }.attempt(&batch, Purpose::Batch)?;
+            let is_whole = summary.ending.is_orderly() && summary.outcomes.len() == batch.len();
+            let mut suspects = doubtful(&batch, &summary);
+            if is_whole && suspects.is_empty() {
+                self.attempter.log.adopt(trial);
+                continue;
+            }
+            if matches!(summary.ending.stop, Some(Stop::Unobserved(_))) {
+                suspects.clone_from(&batch);
+            }
+            suspects.extend(summary.ending.running.iter().cloned());
+            self.each_alone(&suspects)?;
+            summary.outcomes.clear();
+            queue.extend(self.what_is_left(&batch, &summary));
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::model::digest;
 use crate::model::error::{Result, both};
 use crate::os::files;
 use crate::os::threads::join;
-use crate::project::Environment;
+use crate::project::{Environment, googletest};
 use crate::store::{Kit, Libraries, Rustc, Store};
 
 pub(crate) struct Session {
@@ -48,7 +48,11 @@ impl Session {
         let variables: BTreeMap<_, _> = config.env.clone().into_iter().chain(own.env.clone()).collect();
         Ok(Session {
             rustc: Rustc::locate(folder)?,
-            libraries: Libraries { debian_packages: from_debian.map(|name| name.to_lowercase()).collect(), prefix },
+            libraries: Libraries {
+                debian_packages: from_debian.map(|name| name.to_lowercase()).collect(),
+                built: None,
+                prefix,
+            },
             options: Options {
                 shares: config.share.clone(),
                 root: config.guest_root,
@@ -85,7 +89,21 @@ impl Session {
     }
 
     pub(crate) fn kit(&self, target: &Target, for_host: bool) -> Result<Kit> {
-        self.store.kit(target, &self.rustc, &self.libraries, for_host)
+        self.store.kit(target, &self.rustc, &self.libraries_for(target, for_host)?, for_host)
+    }
+
+    /// The project's libraries, with GoogleTest built if Debian has no package of it for `target`.
+    pub(super) fn libraries_for(&self, target: &Target, for_host: bool) -> Result<Libraries> {
+        let wanted = &self.libraries.debian_packages;
+        if target.lacks_packages().is_none()
+            || wanted.is_empty()
+            || !wanted.iter().all(|name| googletest::provides(name))
+        {
+            return Ok(self.libraries.clone());
+        }
+        let plain = self.store.kit(target, &self.rustc, &Libraries::default(), for_host)?;
+        let built = Some(googletest::build(&self.environment(target, &plain))?);
+        Ok(Libraries { debian_packages: Vec::new(), built, ..self.libraries.clone() })
     }
 
     pub(crate) fn environment<'a>(&'a self, target: &'a Target, kit: &'a Kit) -> Environment<'a> {
@@ -98,6 +116,7 @@ impl Session {
             shares_triple: self.catalog.shares_triple(target),
             task: self.task,
             own: &self.variables,
+            gtest_skip_line: self.config.gtest_skip_line.as_deref(),
         }
     }
 
@@ -117,20 +136,22 @@ impl Session {
         let limited = self.variant.as_ref().filter(|(_, variant)| !variant.targets.is_empty());
         Limits {
             variant_targets: limited.map(|(name, variant)| (name.clone(), variant.targets.clone())),
-            needs_packages: !self.libraries.debian_packages.is_empty(),
+            needs_packages: self.libraries.debian_packages.iter().any(|name| !googletest::provides(name)),
+            needs_googletest: self.libraries.debian_packages.iter().any(|name| googletest::provides(name)),
             host: self.rustc.host().to_owned(),
         }
     }
 
     /// Changes with each setting of the project's file that may change a result.
     pub(crate) fn settings_digest(&self) -> String {
-        let Config { timeout, isolate, guest_root, package, .. } = &self.config;
+        let Config { timeout, isolate, guest_root, package, gtest_skip_line, .. } = &self.config;
         let variant = self.variant.as_ref().map(|(_, variant)| (&variant.package, &variant.features));
         digest((
             timeout.map(|seconds| seconds.0),
             isolate,
             guest_root,
             package,
+            gtest_skip_line,
             variant,
             &self.variables,
             &self.libraries.debian_packages,

@@ -20,6 +20,7 @@ use crate::os::threads::lock;
 
 /// The Debian release that everything comes from.
 pub(super) const SUITE: &str = "trixie";
+pub(super) const SUITE_BEFORE: &str = "bookworm";
 /// Older lists may name packages that the mirror no longer has.
 const LIST_LIFETIME: Duration = Duration::from_secs(6 * 60 * 60);
 const HELPER: &str = "/usr/lib/apt/apt-helper";
@@ -54,33 +55,39 @@ impl Store {
 
     /// The packages of one Debian architecture.
     pub(super) fn index(&self, arch: &str) -> Result<Arc<Index>> {
+        self.index_of(SUITE, arch)
+    }
+
+    /// The same in the release `suite`.
+    pub(super) fn index_of(&self, suite: &str, arch: &str) -> Result<Arc<Index>> {
+        let name = format!("{suite}-{arch}");
         self.host_arch()?;
         let mut indexes = lock(&self.apt.indexes);
-        if let Some(index) = indexes.get(arch) {
+        if let Some(index) = indexes.get(&name) {
             return Ok(index.clone());
         }
         let mirror = self.mirror()?;
         let list = self
             .root
             .join("debian")
-            .join(format!("{SUITE}-{arch}-{}", crate::model::digest((&mirror.address, super::index::FIELDS))));
+            .join(format!("{name}-{}", crate::model::digest((&mirror.address, super::index::FIELDS))));
         let _lock = self.lock_beside(&list)?;
         let kept = fs::metadata(&list).ok().filter(|found| found.len() > 0);
         let age = kept.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_none_or(|age| age > LIST_LIFETIME) {
-            self.fetch_list(&mirror, arch, &list)?;
+            self.fetch_list(&mirror, suite, arch, &list)?;
         }
         let index = Arc::new(Index::parse(arch, &fs::read_to_string(&list).at("read", &list)?));
-        indexes.insert(arch.to_owned(), index.clone());
+        indexes.insert(name, index.clone());
         Ok(index)
     }
 
-    fn fetch_list(&self, mirror: &Mirror, arch: &str, list: &Utf8Path) -> Result<()> {
+    fn fetch_list(&self, mirror: &Mirror, suite: &str, arch: &str, list: &Utf8Path) -> Result<()> {
         let _bar = console::bar("Fetching", format!("Debian's package list for {arch}"), Meter::Time);
         let work = self.scratch("apt")?;
         files::create_dir(work.join("parts"))?;
         // The sources format splits at spaces, so the keyring is named in the settings instead.
-        files::write(work.join("sources.list"), format!("deb [arch={arch}] {} {SUITE} main\n", mirror.address))?;
+        files::write(work.join("sources.list"), format!("deb [arch={arch}] {} {suite} main\n", mirror.address))?;
         fs::copy(&mirror.keyring, work.join("parts/debian.gpg")).at("read", &mirror.keyring)?;
         let sources = format!(
             "Dir::Etc::SourceList \"{work}/sources.list\";\nDir::Etc::SourceParts \"{work}/none\";\n\
@@ -92,8 +99,7 @@ impl Store {
         })?;
         let fetched = files::list(&work.join("lists"));
         let fetched = fetched.iter().find(|file| file.as_str().ends_with(&format!("binary-{arch}_Packages")));
-        let fetched =
-            fetched.ok_or_else(|| Error::unavailable(format!("Debian {SUITE} has no packages for {arch}")))?;
+        let fetched = fetched.ok_or_else(|| no_packages(suite, arch))?;
         files::write(list, Index::condense(&fs::read_to_string(fetched).at("read", fetched)?))?;
         files::remove_dir(work)
     }
@@ -123,6 +129,11 @@ impl Store {
         bar.inc(package.size - counted);
         Ok((kept, in_use))
     }
+}
+
+/// The error for an architecture that a release does not have.
+pub(super) fn no_packages(suite: &str, arch: &str) -> Error {
+    Error::unavailable(format!("Debian {suite} has no packages for {arch}"))
 }
 
 /// Runs `apt-get` in `work` on the host's own sources, with lists of its own.

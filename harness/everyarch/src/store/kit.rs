@@ -17,6 +17,8 @@ use crate::os::{files, role};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Libraries {
     pub(crate) debian_packages: Vec<String>,
+    /// A tree of ours that takes the place of Debian's packages.
+    pub(crate) built: Option<Utf8PathBuf>,
     /// The install prefix of a build of the user's.
     pub(crate) prefix: Option<Utf8PathBuf>,
 }
@@ -45,6 +47,10 @@ pub(crate) struct Kit {
     pub(crate) base_runtime: Option<Runtime>,
     /// Whether the target is the host's own triple.
     pub(crate) is_host: bool,
+    /// Whether its programs run without an emulator.
+    pub(crate) is_native: bool,
+    /// Changes with the C compiler.
+    pub(crate) compiler: String,
     /// Install prefixes of the project's libraries, the most specific first.
     pub(crate) prefixes: Vec<Utf8PathBuf>,
     /// The folders in those that hold libraries.
@@ -104,6 +110,7 @@ impl Store {
             versions.extend(all.into_iter().filter(|(name, _)| wanted.debian_packages.contains(name)));
             tree
         });
+        let packages = packages.or_else(|| wanted.built.clone());
         if let Some(prefix) = wanted.prefix.as_ref().filter(|prefix| !prefix.is_dir()) {
             return Err(Error::usage(format!("the prefix {prefix} is not a folder")));
         }
@@ -166,6 +173,8 @@ impl Store {
             runtime,
             base_runtime,
             is_host,
+            is_native: native,
+            compiler: crate::model::digest(&compiler),
             prefixes,
             library_folders,
             packages,

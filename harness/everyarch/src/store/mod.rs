@@ -134,8 +134,14 @@ impl Store {
 
     /// A folder, the same from run to run, that holds this binary under the name of each of `roles`.
     pub(crate) fn role_folder(&self, roles: &[Role]) -> Result<Utf8PathBuf> {
-        let folder = self.group(SHARED).join(format!("roles-{}", digest(role::own_path()?.as_os_str())));
-        roles.iter().try_for_each(|role| role.link_in(&folder).map(drop))?;
+        self.stand_in_folder("roles", &roles.iter().map(|role| role.name()).collect::<Vec<_>>())
+    }
+
+    /// A folder, the same from run to run, that holds this binary under each of `names`.
+    pub(crate) fn stand_in_folder(&self, purpose: &str, names: &[impl AsRef<str>]) -> Result<Utf8PathBuf> {
+        let own = role::own_path()?;
+        let folder = self.group(SHARED).join(format!("{purpose}-{}", digest(own.as_os_str())));
+        names.iter().try_for_each(|name| files::symlink(&own, folder.join(name.as_ref())))?;
         Ok(folder)
     }
 

@@ -1,6 +1,8 @@
 //! The prefix that programs of a target run with: the loader, the libraries, and their data. QEMU's `-L` redirects every
 //! path that exists in it, so it holds nothing else.
 
+use std::path::{Path, PathBuf};
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Store;
@@ -86,6 +88,12 @@ impl Runtime {
 
     pub(crate) fn libraries(&self) -> Utf8PathBuf {
         self.prefix.join(&self.folder)
+    }
+
+    /// The file of the host that a program gets when it opens `path`: the prefix's, if that has one.
+    pub(crate) fn redirect(&self, path: &Path) -> PathBuf {
+        let own = path.strip_prefix("/").map(|within| self.prefix.as_std_path().join(within));
+        own.ok().filter(|own| own.exists()).unwrap_or_else(|| path.to_owned())
     }
 
     /// Where a path that programs ask for is on the host.

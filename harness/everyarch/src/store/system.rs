@@ -1,15 +1,18 @@
 //! What an installed Linux system has besides its libraries: character sets, the `C.UTF-8` locale, time zones, the
 //! files of `/etc`, and the plug-ins, data and programs of the project's packages.
 
+use std::process::Command;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::apt::{SUITE, SUITE_BEFORE, no_packages};
 use super::index::Follow;
 use super::toolchain::Compiler;
 use super::tree::Recipe;
 use super::{Kit, SHARED, Store};
-use crate::catalog::{Endian, Libc, Target};
+use crate::catalog::{Debian, Endian, Libc, Target};
 use crate::model::error::{Context, Result};
-use crate::os::files;
+use crate::os::{files, process};
 
 /// The parts of a tree of packages that no running program needs.
 const FOR_BUILDS: &str = "usr/include";
@@ -33,26 +36,53 @@ impl Store {
     pub(super) fn add_libc_data(&self, target: &Target, compiler: &Compiler, root: &Utf8Path) -> Result<()> {
         let debian = target.debian.as_ref().filter(|_| !compiler.has_own_libc);
         let Some(debian) = debian else { return add_from_sysroot(target, compiler, root) };
-        let part = |group: &str, what: &str, arch: &str, packages: &[&str], pattern: &str| {
-            let (packages, only) = (packages.iter().map(ToString::to_string).collect(), vec![pattern.to_owned()]);
-            let recipe = Recipe { what: what.into(), arch: Some(arch), packages, follow: Follow::Nothing, only };
-            let (tree, _) = self.tree(group, &recipe.packages[0], &recipe)?;
-            // The zones that count leap seconds would double the files.
-            overlay(&tree, "usr", root, &["usr/share/zoneinfo/right"])
-        };
-        let host = self.host_arch()?;
-        part(SHARED, "time zones", &host, &["tzdata", "tzdata-legacy"], "./usr/share/zoneinfo/*")?;
+        let (what, packages) = ("time zones".into(), vec!["tzdata".into(), "tzdata-legacy".into()]);
+        let only = vec!["./usr/share/zoneinfo/*".into()];
+        let (zones, _) =
+            self.tree(SHARED, "tzdata", &Recipe { what, arch: None, packages, follow: Follow::Nothing, only })?;
+        // The zones that count leap seconds would double the files.
+        overlay(&zones, "usr", root, &["usr/share/zoneinfo/right"])?;
         if debian.libc == Libc::Musl {
             return Ok(());
         }
-        // A compiled locale depends on the byte order alone.
-        let same_order = if target.machine.endian == Endian::Big { "s390x" } else { &host };
-        part(SHARED, "the C.UTF-8 locale", same_order, &["libc-bin"], "./usr/lib/locale/*")?;
+        overlay(&self.locale(target.machine.endian)?, "usr", root, &[])?;
+        overlay(&self.character_sets(target, debian)?, "usr", root, &[])
+    }
+
+    /// A tree with the `C.UTF-8` locale, whose compiled form depends on the byte order alone.
+    fn locale(&self, endian: Endian) -> Result<Utf8PathBuf> {
+        let order = if endian == Endian::Big { "--big-endian" } else { "--little-endian" };
+        self.entry(SHARED, "locale", (SUITE, order), |staging| {
+            let tree = self.host_tree("localedef", &["libc-bin", "locales"], |_| Ok(()))?;
+            let folder = staging.dir.join("usr/lib/locale");
+            files::create_dir(&folder)?;
+            let mut compile = Command::new(tree.join("usr/bin/localedef"));
+            compile.args([order, "--no-archive", "-i", "C", "-f", "UTF-8"]).arg(folder.join("C.utf8"));
+            process::run(compile.env("I18NPATH", tree.join("usr/share/i18n")).env("LC_ALL", "C")).map(drop)
+        })
+    }
+
+    /// A tree with the modules of `iconv`, which is empty if Debian has none for the target. Its cross compilers come without.
+    ///
+    /// Those of the release before work as well. It has more architectures, and a mirror may serve only its package.
+    fn character_sets(&self, target: &Target, debian: &Debian) -> Result<Utf8PathBuf> {
+        let (what, packages) = (format!("character sets for {}", target.name), vec!["libc6".into()]);
+        let recipe = Recipe {
+            what,
+            arch: Some(&debian.arch),
+            packages,
+            follow: Follow::Nothing,
+            only: vec!["*/gconv/*".into()],
+        };
+        let from = |suite| self.adjusted_tree(suite, &target.name, "gconv", &recipe, |_| Ok(())).map(|(tree, _)| tree);
         if target.lacks_packages().is_none() {
-            let what = format!("character sets for {}", target.name);
-            part(&target.name, &what, &debian.arch, &["libc6"], "*/gconv/*")?;
+            return from(SUITE).or_else(|first| from(SUITE_BEFORE).or(Err(first)));
         }
-        Ok(())
+        // This entry keeps the answer, so that a later run need not ask the network.
+        self.entry(&target.name, "charsets", &recipe, |staging| match from(SUITE_BEFORE) {
+            Err(error) if error == no_packages(SUITE_BEFORE, &debian.arch) => Ok(()),
+            fetched => overlay(&fetched?, "usr", &staging.dir, &[]),
+        })
     }
 
     /// The files of a guest of `kit`, and the links that show them at their own paths there.

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::HumanBytes;
 
+use super::apt::SUITE;
 use super::index::{Follow, Package};
 use super::{SHARED, Staging, Store, Versions, alternatives};
 use crate::model::error::{Context, Error, Result};
@@ -33,6 +34,9 @@ pub(super) struct Recipe<'a> {
     pub(super) only: Vec<String>,
 }
 
+/// Changes a tree that has just been unpacked.
+type Adjust = fn(&Staging) -> Result<()>;
+
 /// Packages above this size are not kept once they are unpacked, unless other trees take other parts of them.
 const LARGE: u64 = 8 << 20;
 const WORKERS: usize = 4;
@@ -40,11 +44,23 @@ const WORKERS: usize = 4;
 impl Store {
     /// Gives the entry that holds the packages of `recipe`, and their versions.
     pub(super) fn tree(&self, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<(Utf8PathBuf, Versions)> {
-        let key = (super::apt::SUITE, std::env::consts::ARCH, recipe);
+        self.adjusted_tree(SUITE, group, name, recipe, |_| Ok(()))
+    }
+
+    /// The same from the release `suite`, where `adjust` has the last word on the tree.
+    pub(super) fn adjusted_tree(
+        &self,
+        suite: &str,
+        group: &str,
+        name: &str,
+        recipe: &Recipe<'_>,
+        adjust: Adjust,
+    ) -> Result<(Utf8PathBuf, Versions)> {
+        let key = (suite, std::env::consts::ARCH, recipe);
         let tree = self.entry(group, name, key, |staging| {
             self.need_network(&recipe.what)?;
             let arch = recipe.arch.map_or_else(|| self.host_arch(), |arch| Ok(arch.to_owned()))?;
-            let index = self.index(&arch)?;
+            let index = self.index_of(suite, &arch)?;
             let names = index.closure(&recipe.packages, recipe.follow)?;
             let choices: Vec<_> = names.iter().map(|name| index.versions(name)).collect();
             let versions = self.install(&recipe.what, &choices, &recipe.only, &staging.dir)?;
@@ -53,6 +69,7 @@ impl Store {
                 wrap_programs(staging)?;
                 link_binutils(&staging.dir)?;
             }
+            adjust(staging)?;
             super::write_versions(&staging.dir, &versions)
         })?;
         let versions = super::read_versions(&tree)?;
@@ -64,9 +81,14 @@ impl Store {
         if let Some(installed) = files::which(program) {
             return Ok(installed);
         }
+        Ok(self.host_tree(program, packages, |_| Ok(()))?.join("usr/bin").join(program))
+    }
+
+    /// A tree of the host's `packages` and their libraries. `adjust` has the last word on it.
+    pub(crate) fn host_tree(&self, name: &str, packages: &[&str], adjust: Adjust) -> Result<Utf8PathBuf> {
         let packages = packages.iter().map(ToString::to_string).collect();
-        let recipe = Recipe { what: program.into(), arch: None, packages, follow: Follow::Libraries, only: Vec::new() };
-        Ok(self.tree(SHARED, program, &recipe)?.0.join("usr/bin").join(program))
+        let recipe = Recipe { what: name.into(), arch: None, packages, follow: Follow::Libraries, only: Vec::new() };
+        Ok(self.adjusted_tree(SUITE, SHARED, name, &recipe, adjust)?.0)
     }
 
     /// Debian's `gdbserver` for a target.

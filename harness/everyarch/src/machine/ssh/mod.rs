@@ -70,7 +70,11 @@ impl Board {
         let name = &cell.cpu.name;
         let runtime = kit.runtime.as_ref().ok_or_else(|| Error::usage("a native build cannot run on a board"))?;
         let (spare, libraries) = (store.scratch("board")?, runtime.libraries());
-        let ours = [&libraries, &kit.std_libraries].into_iter().chain(&kit.prefixes).chain(&kit.packages);
+        let ours = [&libraries, &kit.std_libraries]
+            .into_iter()
+            .chain(&kit.prefixes)
+            .chain(&kit.packages)
+            .chain(&options.libraries);
         let ours: Vec<_> = ours.chain([&spare]).cloned().collect();
         let (shares, _) = outermost(options.all().chain(&ours))?;
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_default();
@@ -129,7 +133,7 @@ impl Machine for Board {
         let (launch, paths) = (&job.launch, &self.copier.paths);
         let program = match is_system_program(&launch.program) {
             true => launch.program.clone(),
-            false => self.copier.program(&self.connection, &launch.program)?,
+            false => self.copier.program(&self.connection, &launch.path())?,
         };
         let variables = launch.env.iter().filter(|(name, value)| self.takes_variable(name, value));
         let side_files = job

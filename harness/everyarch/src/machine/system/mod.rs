@@ -72,15 +72,19 @@ impl Backend for QemuSystem {
 /// The cache and the toolchain serve every project, so they are read-only, even within a folder that is not.
 fn mounts(store: &Store, kit: &Kit, options: &Options, ours: [&Utf8PathBuf; 2]) -> Result<(Vec<Mount>, Links)> {
     let libraries = kit.runtime.iter().map(|runtime| &runtime.prefix).chain(&kit.prefixes).chain(&kit.packages);
-    let wanted = options.all().chain(libraries).chain([&kit.std_libraries]).chain(ours);
+    let wanted = options.all().chain(&options.libraries).chain(libraries).chain([&kit.std_libraries]).chain(ours);
     let (outer, links) = outermost(wanted)?;
     let real = |path: &Utf8Path| path.canonicalize_utf8().at("read", path);
     let kept = [store.root().to_owned(), real(&kit.toolchain)?, real(&kit.std_libraries)?];
     let builds = options.builds.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+    let own = options.all().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+    let mut only_read = options.libraries.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+    only_read.retain(|library| !own.iter().any(|folder| folder.starts_with(library)));
     let is_writable = |folder: &Utf8Path| {
         // A toolchain of the distribution's is all of `/usr`, where a project may lie too.
         let is_kept = |kept: &Utf8PathBuf| folder.starts_with(kept) && (kept != "/usr" || folder == kept);
-        builds.iter().any(|build| build == folder) || !kept.iter().any(is_kept)
+        let is_library = only_read.iter().any(|library| library == folder);
+        builds.iter().any(|build| build == folder) || !kept.iter().any(is_kept) && !is_library
     };
     let mut mounts: Vec<_> = outer.into_iter().map(|folder| Mount { writable: is_writable(&folder), folder }).collect();
     for folder in kept.iter().chain(&builds) {
@@ -150,7 +154,7 @@ impl Machine for System<'_> {
     fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
         let attached = self.attached.load(Ordering::Relaxed);
         let guest = if attached { self.common_guest() } else { self.take_guest() }?;
-        let (program, _copy) = self.show(&job.launch.program)?;
+        let (program, _copy) = self.show(&job.launch.path())?;
         Ok(match guest.link.run(job, &program, watcher)? {
             Ok(exit) => {
                 lock(&self.idle).extend((!attached).then_some(guest));

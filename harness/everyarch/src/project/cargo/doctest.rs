@@ -189,8 +189,7 @@ impl Doctests {
             let kept = self.programs.join(format!("{number}.json"));
             let action = match status {
                 _ if kept.exists() => {
-                    let expectation =
-                        Expectation { inverted: status != "ok", signal_is_failure: true, ..Expectation::default() };
+                    let expectation = if status == "ok" { Expectation::Succeeds } else { Expectation::Fails };
                     Action::Run(on_this_host(files::read_json(kept)?), expectation)
                 }
                 "ok" => Action::Settled(Verdict::of(Outcome::Pass), Place::Compiler),

@@ -23,6 +23,7 @@ use self::options::Builder;
 pub(crate) use self::options::CargoOptions;
 pub(crate) use self::record::record_main;
 pub(crate) use self::workspace::Workspace;
+use super::tools::CMAKE;
 use super::{Binary, Build, Environment, Kind, Project, Setting, Site, build_failure, existing_file};
 use crate::framework::Protocol;
 use crate::framework::libtest::Libtest;
@@ -47,10 +48,10 @@ impl CargoOptions {
         }
         let here = files::absolute(".")?;
         Workspace::find_manifest(&here).ok_or_else(|| {
-            let help = if here.join("CMakeLists.txt").exists() {
-                "for a CMake project, add `--cmake .`"
-            } else {
-                "--manifest-path or --cmake names a project elsewhere"
+            let others = [("CMakeLists.txt", "--cmake"), ("meson.build", "--meson"), ("configure.ac", "--autotools")];
+            let help = match others.iter().find(|(file, _)| here.join(file).exists()) {
+                Some((file, option)) => format!("for the project of this {file}, add `{option} .`"),
+                None => "--manifest-path, --cmake, --meson or --autotools names a project elsewhere".to_owned(),
             };
             Error::usage(format!("there is no Cargo.toml in {here} or above")).help(help)
         })
@@ -268,8 +269,9 @@ fn cargo(
     command.envs(environment.for_cargo_tests(folder, Role::Record)?).env("CARGO_TARGET_DIR", folder);
     command.env("RUSTDOC", environment.roles()?.join(Role::Rustdoc.name()));
     command.env(record::FOLDER, records);
-    if std::env::var_os("CMAKE").is_none() && files::which("cmake").is_none() && workspace.uses_crate("cmake") {
-        command.env("CMAKE", super::cmake::program(environment.store)?);
+    // A fetch that fails within a build script would look like the project's fault.
+    if std::env::var_os("CMAKE").is_none() && workspace.uses_crate("cmake") {
+        CMAKE.fetch(environment.store)?;
     }
     Ok(command)
 }

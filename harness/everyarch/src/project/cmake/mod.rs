@@ -1,150 +1,138 @@
-//! Builds a CMake project, and takes its tests from CTest.
+//! Builds a CMake project, and has CTest run its tests.
 
 mod ctest;
-
-use std::process::Command;
+mod listing;
+mod report;
+mod script;
+mod toolchain;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Build, Kind, Package, Project, Setting, Site, build_failure, existing_file, portable};
-use crate::machine::attach::Attachment;
-use crate::model::error::{Context, Result};
-use crate::model::{BuildSpec, PackageId, Reach, digest};
-use crate::os::console::{self, Meter};
-use crate::os::launch::Launch;
-use crate::os::{files, process};
+use self::ctest::Ctest;
+pub(super) use self::toolchain::toolchain_file;
+use super::driven::{self, BuildSystem, Builder, Request};
+use super::tools::{self, CMAKE, NINJA};
+use super::{Build, Package, Project, Site, googletest};
+use crate::model::PackageId;
+use crate::model::error::{Context, Error, Fault, Result};
+use crate::os::files;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Other projects")]
 pub(super) struct CmakeOptions {
     /// Test the CMake project in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", groups = ["build_system", "other_kind"])]
     cmake: Option<Utf8PathBuf>,
-    /// Set a variable of CMake's
-    #[arg(short = 'D', value_name = "NAME=VALUE", requires = "cmake")]
-    define: Vec<String>,
+    /// Configure with this preset of CMake's, and test with the test preset of that name if there is one
+    #[arg(long, value_name = "NAME", requires = "cmake")]
+    preset: Option<String>,
 }
 
-impl Kind for CmakeOptions {
-    fn folder(&self) -> Option<Result<Utf8PathBuf>> {
-        let lists = existing_file(&self.cmake.as_ref()?.join("CMakeLists.txt"));
-        Some(lists.map(|file| file.with_file_name("").components().collect()))
+impl BuildSystem for CmakeOptions {
+    fn asked_for(&self) -> Option<(&'static str, &Utf8Path)> {
+        Some(("--cmake", self.cmake.as_ref()?))
     }
 
-    fn open(&self, folder: &Utf8Path, setting: &Setting<'_>, spec: &mut BuildSpec) -> Result<Box<dyn Project>> {
-        let within = setting.cargo.for_other_kind(folder, setting, spec)?;
-        spec.manner.extend(self.cmake.iter().map(|folder| format!("--cmake={}", portable(folder))));
-        spec.flavour.extend(self.define.iter().map(|definition| format!("-D{definition}")));
-        let build_type = if setting.cargo.release { "Release" } else { "Debug" };
-        Ok(Box::new(Cmake { source: folder.to_owned(), definitions: self.define.clone(), build_type, within }))
+    fn files(&self) -> &'static [&'static str] {
+        &["CMakeLists.txt"]
+    }
+
+    fn open(&self, request: Request, flavour: &mut Vec<String>) -> Result<Box<dyn Project>> {
+        flavour.extend(self.preset.iter().map(|preset| format!("--preset={preset}")));
+        // A preset says for itself what it builds.
+        let build_type = if request.release { Some("Release") } else { self.preset.is_none().then_some("Debug") };
+        let settings =
+            build_type.map(|name| format!("-DCMAKE_BUILD_TYPE={name}")).into_iter().chain(request.d_options());
+        Ok(Box::new(Cmake { settings: settings.collect(), preset: self.preset.clone(), request }))
     }
 }
 
 struct Cmake {
-    source: Utf8PathBuf,
-    /// `NAME=VALUE`, for CMake's `-D`.
-    definitions: Vec<String>,
-    build_type: &'static str,
-    /// The folder within which we keep our own.
-    within: Utf8PathBuf,
-}
-
-/// The host's CMake, or else Debian's.
-pub(super) fn program(store: &crate::store::Store) -> Result<Utf8PathBuf> {
-    store.host_program("cmake", &["cmake", "cmake-data"])
+    request: Request,
+    preset: Option<String>,
+    /// CMake's `-D` options.
+    settings: Vec<String>,
 }
 
 impl Project for Cmake {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
-        // `gtest_discover_tests` runs programs of the target while building.
-        let mut build = Build::default();
-        (site.with_cell)(&mut |attachment| self.build_with(site, attachment).map(|built| build = built))?;
-        Ok(build)
+        Builder::with(site, &self.request, |builder| self.build_with(builder))
     }
 
     fn build_folder(&self) -> &Utf8Path {
-        &self.within
+        &self.request.within
     }
 
-    /// GoogleTest, if the project looks for it.
     fn debian_packages(&self) -> Vec<String> {
-        let is_source = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0
-                || entry.file_name() != ".git"
-                    && entry.file_name() != "everyarch"
-                    && !entry.path().join("CMakeCache.txt").exists()
-        };
-        let mut files = walkdir::WalkDir::new(&self.source).into_iter().filter_entry(is_source).flatten();
-        let wanted = files.any(|file| {
-            let is_cmake =
-                file.file_name() == "CMakeLists.txt" || file.path().extension().is_some_and(|ending| ending == "cmake");
-            let text = is_cmake.then(|| std::fs::read(file.path()).ok()).flatten().unwrap_or_default();
-            String::from_utf8_lossy(&text)
-                .split_whitespace()
-                .collect::<String>()
-                .to_lowercase()
-                .contains("find_package(gtest")
-        });
-        if wanted { ["libgtest-dev", "libgmock-dev"].map(String::from).into() } else { Vec::new() }
+        let is_cmake = |name: &str| name == "CMakeLists.txt" || name.ends_with(".cmake");
+        googletest::packages_if(driven::mentions(&self.request.source, is_cmake, &["find_package(gtest"]))
     }
 }
 
-impl Cmake {
-    fn build_with(&self, site: &Site<'_>, attachment: &Attachment<'_>) -> Result<Build> {
-        let (environment, build_type) = (site.environment, self.build_type);
-        let (store, target, source) = (environment.store, environment.target, &self.source);
-        let cmake = program(store)?;
-        let base = environment.build_folder(&self.within);
-        let toolchain = environment.cmake_toolchain(&base)?;
-        let folder =
-            base.join(format!("{}-{}", target.name, digest((&toolchain, source, &self.definitions, build_type))));
-        let variables = environment.for_command(&base)?;
-        let run = |program: &Utf8Path, args: &[&str]| {
-            let mut command = Command::new(program);
-            attachment.set_up(command.args(args).envs(&variables));
-            let output = process::capture(&mut command, || {})?;
-            if output.status.success() {
-                return Ok(output.stdout);
-            }
-            Err(build_failure(
-                format!("{source} did not build for {}", target.name),
-                &[output.stdout, output.stderr].concat(),
-            ))
-        };
+/// The options that pick a generator whose tool is there. A preset, or the user's environment, may pick its own.
+pub(super) fn generator_options(store: &crate::store::Store) -> Result<Vec<&'static str>> {
+    if tools::installed("make").is_some() || std::env::var_os("CMAKE_GENERATOR").is_some() {
+        return Ok(Vec::new());
+    }
+    NINJA.fetch(store).map(|_| vec!["-GNinja"])
+}
 
-        let _bar = console::bar("Building", format!("{source} for {}", target.name), Meter::Time);
+impl Cmake {
+    fn build_with(&self, builder: &Builder<'_>) -> Result<Build> {
+        let (store, source) = (builder.environment.store, &self.request.source);
+        let cmake = CMAKE.program(store, "cmake")?;
+        let toolchain = toolchain_file(builder.environment, &builder.base)?;
+        // CMake does not configure again when a preset changes, and its cache would keep what the preset has dropped.
+        let presets = ["CMakePresets.json", "CMakeUserPresets.json"].map(|name| std::fs::read(source.join(name)).ok());
+        let folder = builder.folder((&toolchain, &self.settings, self.preset.as_ref().map(|name| (name, presets))));
         let configured = folder.join("everyarch-configured");
         if !configured.exists() {
-            let mut settings =
-                vec![format!("-DCMAKE_TOOLCHAIN_FILE={toolchain}"), format!("-DCMAKE_BUILD_TYPE={build_type}")];
-            if files::which("make").is_none() {
-                settings.extend([
-                    "-GNinja".into(),
-                    format!("-DCMAKE_MAKE_PROGRAM={}", store.host_program("ninja", &["ninja-build"])?),
-                ]);
-            }
-            settings.extend(self.definitions.iter().map(|definition| format!("-D{definition}")));
-            let places = ["-S", source.as_str(), "-B", folder.as_str()];
-            run(&cmake, &places.into_iter().chain(settings.iter().map(String::as_str)).collect::<Vec<_>>())?;
+            let mut configure = builder.command(&cmake, source);
+            match &self.preset {
+                Some(preset) if !self.has_preset(builder, "configure", preset)? => {
+                    return Err(Error::usage(format!("{source} has no configure preset named `{preset}`"))
+                        .help("`cmake --list-presets` lists them"));
+                }
+                Some(preset) => configure.args(["--preset", preset]),
+                None => configure.args(generator_options(store)?),
+            };
+            configure.args([
+                "-S",
+                source.as_str(),
+                "-B",
+                folder.as_str(),
+                &format!("-DCMAKE_TOOLCHAIN_FILE={toolchain}"),
+            ]);
+            builder.run(configure.args(&self.settings))?;
             files::write(&configured, "")?;
         }
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from).to_string();
-        run(&cmake, &["--build", folder.as_str(), "--parallel", &jobs])?;
-        let listing = run(&cmake.with_file_name("ctest"), &["--test-dir", folder.as_str(), "--show-only=json-v1"])?;
-        let listing: ctest::Listing =
-            serde_json::from_slice(&listing).context(|| "cannot read CTest's list of tests".into())?;
+        let cache = std::fs::read(folder.join("CMakeCache.txt")).at("read", &folder)?;
+        let cache = String::from_utf8_lossy(&cache);
+        let cached = |name: &str| {
+            let value = cache.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.split_once('='));
+            value.map(|(_, value)| value).filter(|value| !value.is_empty())
+        };
+        let first_of_several = || cached("CMAKE_CONFIGURATION_TYPES")?.split(';').next();
+        let configuration = cached("CMAKE_BUILD_TYPE").or_else(first_of_several);
 
-        let cache = std::fs::read_to_string(folder.join("CMakeCache.txt")).at("read", &folder)?;
-        let name = cache.lines().find_map(|line| line.strip_prefix("CMAKE_PROJECT_NAME:STATIC=")).unwrap_or("project");
-        let package = Package { id: PackageId::new(name), folder: source.clone() };
-        let base = environment.with_project_variables(Launch { folder: folder.clone().into(), ..Launch::here("", []) });
-        Ok(Build {
-            binaries: listing.into_binaries(&package.id, &base, &folder, site.selection.ignored()),
-            sources: vec![source.clone()],
-            builds: vec![folder],
-            packages: vec![package],
-            reach: Reach::everything(),
-            ..Build::default()
-        })
+        let mut make = builder.command(&cmake, &folder);
+        make.args(["--build", ".", "--parallel", &driven::build_jobs()]);
+        builder.run(make.args(configuration.into_iter().flat_map(|name| ["--config", name])))?;
+
+        let package =
+            Package { id: PackageId::new(cached("CMAKE_PROJECT_NAME").unwrap_or("project")), folder: source.clone() };
+        let mut preset = None;
+        if let Some(name) = &self.preset {
+            preset = self.has_preset(builder, "test", name)?.then_some(name.as_str());
+        }
+        let ctest = Ctest::new(CMAKE.program(store, "ctest")?, &folder, configuration);
+        let (binaries, runner) = ctest.list(builder, &package.id, preset)?;
+        Ok(Build { binaries, builds: vec![folder], packages: vec![package], runner: Some(runner), ..Build::default() })
+    }
+
+    /// `kind` is `configure` or `test`.
+    fn has_preset(&self, builder: &Builder<'_>, kind: &str, name: &str) -> Result<bool> {
+        let mut list = builder.command(CMAKE.program(builder.environment.store, "cmake")?, &self.request.source);
+        let listed = builder.run(list.arg(format!("--list-presets={kind}"))).map_err(|e| e.blame(Fault::Usage))?;
+        Ok(String::from_utf8_lossy(&listed).lines().any(|line| line.trim_start().starts_with(&format!("\"{name}\""))))
     }
 }

@@ -79,6 +79,10 @@ pub(super) struct Nextest {
 }
 
 impl Runner for Nextest {
+    fn runs_commands(&self) -> bool {
+        false
+    }
+
     fn run(&self, build: &Build, delegation: &Delegation<'_>) -> Result<()> {
         let own = tempfile::tempdir_in(&self.work).at("write to", &self.work)?;
         let work = files::absolute(own.path())?;

@@ -1,0 +1,101 @@
+//! What our helpers note while a build system runs one of its tests on the host.
+//!
+//! The build system sees only how a command ends. These notes tell whether a program of the target ran in it, and
+//! whether a fault of ours had a hand in that end.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::error::{Context, Result};
+use crate::model::{Exit, Loss};
+use crate::os::files;
+use crate::os::launch::Launch;
+
+/// Names the file of notes. A program of the target does not get it, since what that starts is the test's own affair.
+pub(crate) const VARIABLE: &str = "EVERYARCH_TRACE";
+
+#[derive(Debug, Serialize, Deserialize)]
+enum Note {
+    Started(Start),
+    /// The test's command could not be started.
+    NoCommand(String),
+    Lost {
+        cause: String,
+        console: String,
+    },
+    Fault(String),
+}
+
+/// The start of a program in the cell, with all that the loader goes by.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Start {
+    program: OsString,
+    folder: OsString,
+    library_path: Option<String>,
+}
+
+impl Start {
+    pub(crate) fn launch(&self) -> Launch {
+        let folder = PathBuf::from(&self.folder);
+        let env = Vec::from_iter(self.library_path.iter().map(|path| ("LD_LIBRARY_PATH".into(), path.into())));
+        Launch { program: folder.join(&self.program), args: Vec::new(), env, folder }
+    }
+}
+
+fn write(file: impl AsRef<Path>, note: &Note) -> Result<()> {
+    // One write, so that the lines of several processes stay whole.
+    files::append(&file, (serde_json::to_string(note).at("write", &file)? + "\n").as_bytes())
+}
+
+/// Notes that `launch` is about to start in the cell, if it is part of a traced test.
+pub(super) fn note_start(launch: &Launch) -> Result<()> {
+    let Some(file) = launch.variable(VARIABLE) else { return Ok(()) };
+    let library_path = launch.variable("LD_LIBRARY_PATH").map(String::from);
+    let start = Start { program: launch.program.clone().into(), folder: launch.folder.clone().into(), library_path };
+    write(file, &Note::Started(start))
+}
+
+/// Notes what went wrong around a program that this helper was to run, and gives `ran` back.
+pub(crate) fn note_end(ran: Result<Exit>) -> Result<Exit> {
+    let note = match &ran {
+        Ok(Exit::Lost(Loss { cause, console })) => Note::Lost { cause: cause.clone(), console: console.clone() },
+        Err(error) => Note::Fault(error.to_string()),
+        Ok(_) => return ran,
+    };
+    std::env::var_os(VARIABLE).map_or(Ok(()), |file| write(file, &note)).and(ran)
+}
+
+/// Notes in `file` why the test's command did not start.
+pub(crate) fn note_no_command(file: &Path, why: String) -> Result<()> {
+    write(file, &Note::NoCommand(why))
+}
+
+/// All the notes on one test.
+#[derive(Debug, Default)]
+pub(crate) struct Trace {
+    pub(crate) starts: Vec<Start>,
+    pub(crate) no_command: Option<String>,
+    pub(crate) loss: Option<Loss>,
+    pub(crate) fault: Option<String>,
+}
+
+impl Trace {
+    /// A test of which nothing was noted has no file.
+    pub(crate) fn read(file: &Path) -> Result<Self> {
+        let mut trace = Trace::default();
+        if !file.exists() {
+            return Ok(trace);
+        }
+        for line in std::fs::read_to_string(file).at("read", file)?.lines() {
+            match serde_json::from_str(line).at("read", file)? {
+                Note::Started(start) => trace.starts.push(start),
+                Note::NoCommand(why) => trace.no_command = Some(why),
+                Note::Lost { cause, console } => trace.loss = Some(Loss { cause, console }),
+                Note::Fault(text) => trace.fault = Some(text),
+            }
+        }
+        Ok(trace)
+    }
+}
