@@ -102,6 +102,14 @@ fn start_cpus() -> io::Result<()> {
     off.try_for_each(|switch| fs::write(switch, "1"))
 }
 
+/// Every guest of a state would give its processes the same ids, and files that are named after those, as profiles for
+/// coverage are, would overwrite each other in a share. A kernel that lacks these settings keeps its own ids.
+fn vary_process_ids(seed: &[u8]) {
+    let most: u32 = if fs::write("/proc/sys/kernel/pid_max", "4194304").is_ok() { 1 << 22 } else { 1 << 15 };
+    let random = seed.iter().take(4).fold(0, |number, byte| number << 8 | u32::from(*byte));
+    let _ = fs::write("/proc/sys/kernel/ns_last_pid", (random % most).to_string());
+}
+
 fn set_up(setup: &Setup) -> io::Result<()> {
     start_cpus()?;
     // The kernel wakes the alarms of every CPU but the one that sets the time, so two take turns.
@@ -110,6 +118,7 @@ fn set_up(setup: &Setup) -> io::Result<()> {
     let setter = std::thread::spawn(move || set_on(0).and_then(|()| set_on(1)));
     setter.join().map_err(|_| io::Error::other("cannot set the time"))??;
     sys::reseed(&setup.seed)?;
+    vary_process_ids(&setup.seed);
     let (user, group) = (setup.owner.0 as u32, setup.owner.1 as u32);
     if user != 0 {
         let append = |path, line: String| File::options().append(true).open(path)?.write_all(line.as_bytes());

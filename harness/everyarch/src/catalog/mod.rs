@@ -1,6 +1,7 @@
 //! Reads targets, images and `everyarch.toml`, and expands a request into cells.
 
 mod cell;
+mod command_line;
 mod config;
 mod file;
 mod image;
@@ -12,6 +13,7 @@ mod words;
 use camino::Utf8Path;
 
 pub(crate) use self::cell::Cell;
+pub(crate) use self::command_line::CommandLine;
 pub(crate) use self::config::{Config, OWN_FILES, PackageSettings, Variant};
 use self::file::Source;
 pub(crate) use self::image::Image;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::file::{Source, Version, check_name};
 use super::words::Endian;
-use super::{Libc, Mode};
+use super::{CommandLine, Libc, Mode};
 use crate::model::error::Result;
 use crate::model::properties::{Key, Value};
 use crate::model::text::suggest;
@@ -57,6 +57,9 @@ pub(crate) struct Debian {
     /// False where the release has a cross compiler for the architecture, but no packages of it.
     #[serde(default = "yes")]
     packages: bool,
+    /// Packages of the target whose libraries take the place of those that come with the cross compiler.
+    #[serde(default)]
+    pub(crate) libraries: Vec<String>,
 }
 
 impl Debian {
@@ -76,8 +79,8 @@ impl Debian {
 pub(crate) struct Tools {
     pub(crate) qemu_user: Option<Utf8PathBuf>,
     pub(crate) qemu_system: Option<Utf8PathBuf>,
-    pub(crate) cc: Option<Utf8PathBuf>,
-    pub(crate) cxx: Option<Utf8PathBuf>,
+    pub(crate) cc: Option<CommandLine>,
+    pub(crate) cxx: Option<CommandLine>,
     pub(crate) sysroot: Option<Utf8PathBuf>,
     pub(crate) busybox: Option<Utf8PathBuf>,
 }
@@ -185,7 +188,8 @@ impl Target {
         let (flags_from, debian_from) = if stands_alone { (None, same_triple) } else { (base, base) };
         let inherited_isa = base.filter(|_| file.machine.is_none()).or(same_triple).map(|base| base.isa.clone());
         if let Some(tools) = &mut file.tools {
-            let programs = [&mut tools.qemu_user, &mut tools.qemu_system, &mut tools.cc, &mut tools.cxx];
+            [&mut tools.cc, &mut tools.cxx].into_iter().flatten().for_each(|line| line.resolve(source));
+            let programs = [&mut tools.qemu_user, &mut tools.qemu_system];
             programs.into_iter().flatten().for_each(|path| source.resolve_program(path));
             [&mut tools.sysroot, &mut tools.busybox].into_iter().flatten().for_each(|path| source.resolve(path));
         }

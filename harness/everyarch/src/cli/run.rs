@@ -41,7 +41,9 @@ pub(super) fn run(args: Args) -> Result<Ending> {
     let cell = args.cell.one_cell(&session, &args.target)?;
     match open.filter(|(_, open)| *open == cell.id() || takes_any && open.target == cell.target.name) {
         Some((route, _)) => route.run(launch, &[]).map(Ending::Like),
-        None => OpenCell::new(&session, &cell)?.run(launch, Streams::Inherited),
+        None => {
+            OpenCell::new(&session, &cell, elf::linkage(&launch.program).as_slice())?.run(launch, Streams::Inherited)
+        }
     }
 }
 
@@ -54,10 +56,12 @@ pub(super) struct OpenCell<'a> {
 }
 
 impl<'a> OpenCell<'a> {
-    pub(super) fn new(session: &'a Session, cell: &'a Cell<'a>) -> Result<Self> {
+    /// `programs` tell which folders of libraries it is to see.
+    pub(super) fn new(session: &'a Session, cell: &'a Cell<'a>, programs: &[elf::Linkage]) -> Result<Self> {
         let workspace = || if cell.needs_shares() { options::workspace_here(session) } else { Ok(None) };
         let (workspace, kit) = join(workspace, || session.prepare(std::slice::from_ref(cell)));
-        let (options, kit) = (options::options_here(session, workspace?.as_ref())?, kit?);
+        let (mut options, kit) = (options::options_here(session, workspace?.as_ref())?, kit?);
+        options.libraries = loadable::search_folders(programs);
         Ok(OpenCell { machine: session.open_proved(cell, &kit, &options)?, session, cell, kit })
     }
 

@@ -30,7 +30,7 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
     options.choice = choice;
     let session = options.session(&files::absolute(".")?)?;
     let cell = options.one_cell(&session, &args.target)?;
-    let open = OpenCell::new(&session, &cell)?;
+    let open = OpenCell::new(&session, &cell, &[])?;
     let mut launch = Launch::here("/bin/sh", []);
     launch.set("PATH", "/bin");
     launch.set("PS1", format!("{} \\w \\$ ", cell.target.name));

@@ -105,7 +105,9 @@ pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
 
 fn check_libraries(launch: &Launch, program: Object, runtime: &Runtime, wanted: &str) -> Result<()> {
     let mut search = program.search.clone();
-    search.extend(launch.variable("LD_LIBRARY_PATH").filter(|path| !path.is_empty()).into_iter().flat_map(std::env::split_paths));
+    search.extend(
+        launch.variable("LD_LIBRARY_PATH").filter(|path| !path.is_empty()).into_iter().flat_map(std::env::split_paths),
+    );
     search.push(runtime.libraries().into());
     let mut loaded = HashMap::<String, HashSet<String>>::new();
     let mut queue = vec![(launch.program.display().to_string(), program)];

@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub(crate) builds: Vec<Utf8PathBuf>,
     /// The folders in which its programs look for libraries. A guest cannot write to those that lie in no other.
     pub(crate) libraries: Vec<Utf8PathBuf>,
+    /// The folders to which its programs write what the host is to read, such as profiles for coverage.
+    pub(crate) outputs: Vec<Utf8PathBuf>,
     /// Whether its programs are built with AddressSanitizer.
     pub(crate) sanitizes: bool,
     /// Whether processes run as root, and not under the user's own id.

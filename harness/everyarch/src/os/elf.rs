@@ -28,6 +28,14 @@ pub(crate) fn kind_of(path: impl AsRef<Path>) -> Option<String> {
     start(path, 64).map(|(header, _)| kind(&header))
 }
 
+/// The [`kind`] of the first object in the static library at `path`.
+pub(crate) fn kind_in_archive(path: &Path) -> Option<String> {
+    let bytes = std::fs::read(path).ok()?;
+    Elf::parse_header(&bytes[memchr::memmem::find(&bytes, goblin::elf::header::ELFMAG)?..])
+        .ok()
+        .map(|header| kind(&header))
+}
+
 /// The dynamic loader that an executable asks for.
 pub(crate) fn loader_of(path: impl AsRef<Path>) -> Option<Utf8PathBuf> {
     let (header, start) = start(path, 1 << 14)?;

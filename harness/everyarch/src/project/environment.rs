@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::cargo::{Workspace, bindgen};
 use super::{cmake, meson, tools};
 use crate::catalog::{Target, env_triple};
 use crate::model::error::Result;
 use crate::os::launch::Launch;
 use crate::os::role::Role;
-use crate::store::{ExtraFlags, Kit, Rustc, Store, Tool};
+use crate::store::{ExtraFlags, Kit, OFFLINE, Rustc, Store, Tool};
 
 /// One target's tools, and what the project adds.
 pub(crate) struct Environment<'a> {
@@ -125,7 +126,7 @@ impl Environment<'_> {
         set(&format!("CARGO_TARGET_{}_RUNNER", self.target.env_triple()), &runner.name());
         if self.store.is_offline() {
             set("CARGO_NET_OFFLINE", &true);
-            set(tools::OFFLINE, &1);
+            set(OFFLINE, &1);
         }
         variables.extend(self.for_project());
         variables.insert(
@@ -139,6 +140,15 @@ impl Environment<'_> {
     pub(super) fn for_cargo_tests(&self, build: &Utf8Path, runner: Role) -> Result<Variables> {
         let mut variables = self.for_cargo(build, runner)?;
         variables.insert(format!("CARGO_TARGET_{}_RUNNER", env_triple(self.rustc.host())), runner.name());
+        Ok(variables)
+    }
+
+    /// What the crates and the settings of `workspace` call for, beyond what every cargo gets.
+    pub(crate) fn for_workspace(&self, workspace: &Workspace) -> Result<Variables> {
+        let mut variables = if workspace.uses_crate("bindgen") { bindgen::variables(self)? } else { Variables::new() };
+        if let Some(folder) = workspace.intermediate_folder() {
+            variables.insert("CARGO_BUILD_BUILD_DIR".into(), self.build_folder(folder).into());
+        }
         Ok(variables)
     }
 

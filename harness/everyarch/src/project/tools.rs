@@ -15,8 +15,6 @@ use crate::model::error::{Context, Result};
 use crate::os::{files, role};
 use crate::store::{Staging, Store};
 
-/// Set for commands that may fetch nothing.
-pub(super) const OFFLINE: &str = "EVERYARCH_OFFLINE";
 /// Names the cross file that `meson setup` gets when it is given none.
 pub(super) const MESON_CROSS_FILE: &str = "EVERYARCH_MESON_CROSS_FILE";
 
@@ -81,7 +79,7 @@ impl BuildTool {
 
     /// The stand-in's side: runs the real `program` in this process's place.
     pub(crate) fn stand_in(&self, program: &str, arguments: &[OsString]) -> Result<Infallible> {
-        let store = Store::open(std::env::var_os(OFFLINE).is_some())?;
+        let store = Store::inherited()?;
         let mut command = Command::new(self.program(&store, program)?);
         command.args(arguments);
         if let Some(file) = std::env::var_os(MESON_CROSS_FILE).filter(|_| program == "meson") {

@@ -55,6 +55,7 @@ impl Session {
             },
             options: Options {
                 shares: config.share.clone(),
+                outputs: Vec::from_iter(profile_folder(&variables)),
                 root: config.guest_root,
                 variables: variables.keys().cloned().collect(),
                 variable_prefixes: VARIABLE_PREFIXES,
@@ -157,4 +158,13 @@ impl Session {
             &self.libraries.debian_packages,
         ))
     }
+}
+
+/// The folder in which LLVM's coverage is told to leave its profiles, up to any part that it fills in itself.
+fn profile_folder(variables: &BTreeMap<String, String>) -> Option<Utf8PathBuf> {
+    const NAME: &str = "LLVM_PROFILE_FILE";
+    let pattern = Utf8PathBuf::from(variables.get(NAME).cloned().or_else(|| std::env::var(NAME).ok())?);
+    let folder = pattern.ancestors().skip(1).find(|folder| !folder.as_str().contains('%'))?;
+    // Such as `/dev/null`, for no profile at all.
+    (folder.is_absolute() && folder != "/" && !folder.starts_with("/dev")).then(|| folder.to_owned())
 }

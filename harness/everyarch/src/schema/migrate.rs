@@ -1,16 +1,27 @@
-//! Fills in what the result files of earlier releases lack.
+//! Fills in what the result files and snapshots of earlier releases lack.
 
 use super::{CellName, Probe, Results};
 use crate::model::properties::{ISA, PLATFORM, platform};
 
 /// Version 0.1.0 wrote no labels, and its probes had neither `isa` nor `platform`.
 pub(super) fn complete(results: &mut Results) {
+    for test in results.cells.iter_mut().flat_map(|cell| &mut cell.tests) {
+        test.binary = binary(&test.binary);
+    }
+    for explanation in &mut results.explanations {
+        explanation.binary = binary(&explanation.binary);
+    }
     for cell in &mut results.cells {
         complete_cell(&mut cell.name, cell.probe.as_mut());
     }
     for trial in results.explanations.iter_mut().flat_map(|explanation| &mut explanation.trials) {
         complete_cell(&mut trial.cell, Some(&mut trial.probe));
     }
+}
+
+/// Version 0.1.0 gave each of CTest's tests with a time limit a binary of its own, `PROJECT::ctest/NAME`.
+pub(super) fn binary(id: &str) -> String {
+    id.split_once("::ctest/").map_or_else(|| id.to_owned(), |(project, _)| format!("{project}::ctest"))
 }
 
 fn complete_cell(name: &mut CellName, probe: Option<&mut Probe>) {

@@ -211,7 +211,7 @@ impl Parser {
             ["cells", ref labels @ ..] => {
                 self.snapshot.cells.extend(labels.iter().map(|label| ((*label).into(), Records::default())))
             }
-            ["binary", id] => self.test.0 = id.into(),
+            ["binary", id] => self.test.0 = super::migrate::binary(id),
             [outcome, name] | [outcome, name, "because", _] => {
                 let outcome = Outcome::ALL
                     .into_iter()

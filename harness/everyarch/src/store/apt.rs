@@ -136,9 +136,9 @@ pub(super) fn no_packages(suite: &str, arch: &str) -> Error {
     Error::unavailable(format!("Debian {suite} has no packages for {arch}"))
 }
 
-/// Runs `apt-get` in `work` on the host's own sources, with lists of its own.
-pub(super) fn with_host_sources(work: &Utf8Path, args: &[&str]) -> Result<()> {
-    process::run(apt("apt-get", work, "")?.args(args)).map(drop)
+/// Runs a `program` of apt's in `work` on the host's own sources, with lists of its own. Gives what it printed.
+pub(super) fn with_host_sources(program: &str, work: &Utf8Path, args: &[&str]) -> Result<String> {
+    process::run(apt(program, work, "")?.args(args))
 }
 
 /// A command of apt's that keeps its state in `work`. Of the host's settings it has those for the network alone, so

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::index::Follow;
+use super::profiler::Profiler;
 use super::runtime::Runtime;
 use super::toolchain::{Compiler, Invocation};
 use super::tree::Recipe;
@@ -236,6 +237,7 @@ impl Wrappers<'_> {
         let may_be_asked_for_host = (self.is_host || self.marks) && !self.hosts_own;
         Wrapper::Compiler {
             program: tool.program.clone(),
+            leading: tool.leading.clone(),
             flags: [&self.flags[..], &tool.flags].concat(),
             for_host: may_be_asked_for_host.then(|| (self.target.triple.clone(), hosts.to_owned())),
             marks: self.marks,
@@ -251,6 +253,17 @@ impl Wrappers<'_> {
         if self.is_host && !(self.hosts_own && self.flags.is_empty()) {
             flags.push(format!("-Clinker={kit}/bin/{}", Tool::Cc.name()));
         }
-        Wrapper::Rust { program: self.rustc.program(tool), triple: self.target.triple.clone(), flags }
+        let (target, triple) = (self.target, self.target.triple.clone());
+        let arch =
+            target.lacks_packages().map_or_else(|| Ok(target.debian.iter().map(|debian| &*debian.arch).collect()), Err);
+        let profiler = (self.std != self.rustc.sysroot).then(|| Profiler {
+            target: target.name.clone(),
+            triple: triple.clone(),
+            arch,
+            rustc: self.rustc.program("rustc"),
+            llvm: self.rustc.llvm_major(),
+            link: kit.join("profiler"),
+        });
+        Wrapper::Rust { program: self.rustc.program(tool), triple, flags, profiler }
     }
 }

@@ -63,8 +63,8 @@ fn host_file(store: &Store, package: &str, paths: &[&str]) -> Result<Utf8PathBuf
     let tree = store.entry(SHARED, package, (), |staging| {
         console::status("Fetching", format_args!("{package} from this system's own archive"));
         let work = store.scratch("apt")?;
-        super::apt::with_host_sources(&work, &["update"])?;
-        super::apt::with_host_sources(&work, &["download", package])?;
+        super::apt::with_host_sources("apt-get", &work, &["update"])?;
+        super::apt::with_host_sources("apt-get", &work, &["download", package])?;
         let debs = files::list(&work).into_iter().filter(|file| file.extension() == Some("deb"));
         debs.into_iter().try_for_each(|deb| super::tree::unpack(&deb, &staging.dir, &[]))
     })?;

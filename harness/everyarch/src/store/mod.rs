@@ -10,8 +10,10 @@ mod index;
 mod initramfs;
 mod kernel;
 mod kit;
+mod libclang;
 mod manifest;
 mod mirror;
+mod profiler;
 mod qemu;
 mod runtime;
 mod rust;
@@ -48,6 +50,9 @@ use crate::os::threads::lock;
 const FOLDER: &str = "store-1";
 /// The group of the entries that belong to no one target.
 const SHARED: &str = "shared";
+
+/// Set for the commands of a run that may fetch nothing.
+pub(crate) const OFFLINE: &str = "EVERYARCH_OFFLINE";
 
 pub(crate) struct Store {
     root: Utf8PathBuf,
@@ -108,6 +113,11 @@ impl Store {
             checked: Mutex::default(),
             apt: apt::Cache::default(),
         })
+    }
+
+    /// Opens the cache for a helper, which may fetch only if the run that started it may.
+    pub(crate) fn inherited() -> Result<Self> {
+        Store::open(std::env::var_os(OFFLINE).is_some())
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {

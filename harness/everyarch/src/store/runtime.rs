@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Store;
+use super::index::Follow;
 use super::toolchain::Compiler;
-use crate::catalog::Target;
+use super::tree::Recipe;
+use crate::catalog::{Debian, Target};
 use crate::model::error::{Context, Error, Result};
 use crate::os::elf::loader_of;
 use crate::os::files;
@@ -45,44 +47,54 @@ impl Runtime {
         let own = own.filter(|folder| !folder.starts_with(store.root())).flat_map(|folder| files::list(&folder));
         let stamps: Vec<_> =
             own.filter(|file| is_shared_library(file)).map(|file| (files::stamp(&file), file)).collect();
-        let prefix = store.entry(&target.name, "runtime", (compiler, more, packages, sample, stamps), |staging| {
-            let libraries = staging.dir.join(&folder);
-            let folders = [more, &compiler.library_folders(target)?, &[sample.with_file_name("")]].concat();
-            let name = loader.file_name().unwrap_or_default();
-            let loader_folder = loader.parent().and_then(Utf8Path::file_name).unwrap_or_default();
-            // Some keep the loader in a folder beside the libraries', such as `lib64`.
-            let places = |folder: &Utf8PathBuf| [folder.clone(), folder.join("..").join(loader_folder)];
-            let named =
-                |name| folders.iter().flat_map(places).map(|folder| folder.join(name)).find(|path| path.exists());
-            // musl's loader is its C library under another name.
-            let source =
-                named(name).or_else(|| named("libc.so").filter(|_| name.contains("musl"))).ok_or_else(|| {
-                    Error::unavailable(format!("the loader {name} is in none of {folders:?}"))
-                        .help("`sysroot` in the target's `[tools]` names the folder that holds the C library")
-                })?;
-            let copy = staging.dir.join(loader.as_str().trim_start_matches('/'));
-            files::write(&copy, without_cache(std::fs::read(&source).at("read", &source)?))?;
-            std::fs::set_permissions(&copy, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at("create", &copy)?;
-            for file in [copy.clone()].into_iter().chain(folders.iter().flat_map(|folder| files::list(folder))) {
-                let name = file.file_name().unwrap_or_default();
-                if is_shared_library(&file) && file.is_file() && !libraries.join(name).exists() {
-                    files::link_or_copy(&file, libraries.join(name))?;
-                }
-            }
-            // Other distributions' loaders look only in `lib` and `lib64`.
-            let mut others = vec![Utf8Path::new("usr").join(&folder)];
-            others.extend(["lib", "lib64"].into_iter().filter(|_| is_users).map(Utf8PathBuf::from));
-            for file in files::list(&libraries).iter().filter(|file| file.is_file()) {
-                for folder in &others {
-                    let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
-                    if !link.exists() {
-                        files::link_or_copy(file, link)?;
+        let replacements = target.debian.as_ref().filter(|debian| !is_users && !debian.libraries.is_empty());
+        let prefix = store.entry(
+            &target.name,
+            "runtime",
+            (compiler, more, packages, replacements.map(|debian| &debian.libraries), sample, stamps),
+            |staging| {
+                let libraries = staging.dir.join(&folder);
+                let replacements =
+                    Vec::from_iter(replacements.map(|debian| own_libraries(store, target, debian)).transpose()?);
+                let folders =
+                    [more, &replacements, &compiler.library_folders(target)?, &[sample.with_file_name("")]].concat();
+                let name = loader.file_name().unwrap_or_default();
+                let loader_folder = loader.parent().and_then(Utf8Path::file_name).unwrap_or_default();
+                // Some keep the loader in a folder beside the libraries', such as `lib64`.
+                let places = |folder: &Utf8PathBuf| [folder.clone(), folder.join("..").join(loader_folder)];
+                let named =
+                    |name| folders.iter().flat_map(places).map(|folder| folder.join(name)).find(|path| path.exists());
+                // musl's loader is its C library under another name.
+                let source =
+                    named(name).or_else(|| named("libc.so").filter(|_| name.contains("musl"))).ok_or_else(|| {
+                        Error::unavailable(format!("the loader {name} is in none of {folders:?}"))
+                            .help("`sysroot` in the target's `[tools]` names the folder that holds the C library")
+                    })?;
+                let copy = staging.dir.join(loader.as_str().trim_start_matches('/'));
+                files::write(&copy, without_cache(std::fs::read(&source).at("read", &source)?))?;
+                std::fs::set_permissions(&copy, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+                    .at("create", &copy)?;
+                for file in [copy.clone()].into_iter().chain(folders.iter().flat_map(|folder| files::list(folder))) {
+                    let name = file.file_name().unwrap_or_default();
+                    if is_shared_library(&file) && file.is_file() && !libraries.join(name).exists() {
+                        files::link_or_copy(&file, libraries.join(name))?;
                     }
                 }
-            }
-            packages.map_or(Ok(()), |tree| super::system::add_packages(tree, &staging.dir))?;
-            store.add_libc_data(target, compiler, &staging.dir)
-        })?;
+                // Other distributions' loaders look only in `lib` and `lib64`.
+                let mut others = vec![Utf8Path::new("usr").join(&folder)];
+                others.extend(["lib", "lib64"].into_iter().filter(|_| is_users).map(Utf8PathBuf::from));
+                for file in files::list(&libraries).iter().filter(|file| file.is_file()) {
+                    for folder in &others {
+                        let link = staging.dir.join(folder).join(file.file_name().unwrap_or_default());
+                        if !link.exists() {
+                            files::link_or_copy(file, link)?;
+                        }
+                    }
+                }
+                packages.map_or(Ok(()), |tree| super::system::add_packages(tree, &staging.dir))?;
+                store.add_libc_data(target, compiler, &staging.dir)
+            },
+        )?;
         Ok(Runtime { prefix, loader, folder })
     }
 
@@ -100,6 +112,13 @@ impl Runtime {
     pub(crate) fn locate(&self, path: &Utf8Path) -> Utf8PathBuf {
         self.prefix.join(path.as_str().trim_start_matches('/'))
     }
+}
+
+/// The folder of the libraries that the target's file takes from the target's own packages.
+fn own_libraries(store: &Store, target: &Target, debian: &Debian) -> Result<Utf8PathBuf> {
+    let (what, packages) = (format!("{} for {}", debian.libraries.join(", "), target.name), debian.libraries.clone());
+    let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: Vec::new() };
+    Ok(store.tree(&target.name, "libraries", &recipe)?.0.join("usr/lib").join(debian.multiarch()))
 }
 
 fn is_shared_library(file: &Utf8Path) -> bool {

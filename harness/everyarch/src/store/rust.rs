@@ -60,6 +60,11 @@ impl Rustc {
         self.detail("release: ").split('.').nth(1).and_then(|minor| minor.parse().ok()).unwrap_or_default()
     }
 
+    /// The major version of its LLVM.
+    pub(super) fn llvm_major(&self) -> u32 {
+        self.detail("LLVM version: ").split('.').next().and_then(|major| major.parse().ok()).unwrap_or_default()
+    }
+
     /// Refuses a toolchain that is too old.
     pub(crate) fn check_age(&self) -> Result<()> {
         if self.minor() >= OLDEST_MINOR {

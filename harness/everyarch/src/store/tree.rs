@@ -165,7 +165,7 @@ pub(super) fn unpack(deb: &Utf8Path, into: &Utf8Path, only: &[String]) -> Result
 }
 
 /// Makes every link lead into the tree, and adds those that Debian's base system has from `/` into `/usr`.
-fn relate_links(tree: &Utf8Path) -> Result<()> {
+pub(super) fn relate_links(tree: &Utf8Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(tree).into_iter().flatten().filter(walkdir::DirEntry::path_is_symlink) {
         let target = fs::read_link(entry.path()).at("read", entry.path())?;
         if let Ok(inside) = target.strip_prefix("/") {
@@ -180,8 +180,9 @@ fn relate_links(tree: &Utf8Path) -> Result<()> {
 /// Debian 13's programs need its C library, so each is replaced by a script that starts it through the tree's loader.
 fn wrap_programs(staging: &Staging) -> Result<()> {
     let Staging { dir, place } = staging;
-    let programs =
-        ["usr/bin", "usr/libexec"].iter().flat_map(|folder| walkdir::WalkDir::new(dir.join(folder))).flatten();
+    let own_folders = files::list(&dir.join("usr/lib")).into_iter().map(|folder| folder.join("bin"));
+    let folders = ["usr/bin", "usr/libexec"].map(|folder| dir.join(folder)).into_iter().chain(own_folders);
+    let programs = folders.flat_map(walkdir::WalkDir::new).flatten();
     let programs: Vec<_> = programs
         .filter(|entry| entry.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o100 != 0))
         .filter_map(|entry| Some((loader_of(entry.path())?, Utf8PathBuf::from_path_buf(entry.into_path()).ok()?)))

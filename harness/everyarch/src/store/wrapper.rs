@@ -13,6 +13,7 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::profiler::{self, Profiler};
 use crate::model::Exit;
 use crate::model::error::{Context, Result};
 use crate::os::{elf, files, role};
@@ -47,6 +48,8 @@ pub(crate) enum Wrapper {
     /// A C or C++ compiler, which is also the linker.
     Compiler {
         program: Utf8PathBuf,
+        /// What goes before the caller's arguments, and what goes after them.
+        leading: Vec<String>,
         flags: Vec<String>,
         /// The target's triple, and the compiler for code that is for the host although its triple is the same.
         for_host: Option<(String, String)>,
@@ -54,7 +57,7 @@ pub(crate) enum Wrapper {
         marks: bool,
     },
     /// rustc or rustdoc, which gets `flags` when it is asked for `triple`, and leaves the host's code alone.
-    Rust { program: Utf8PathBuf, triple: String, flags: Vec<String> },
+    Rust { program: Utf8PathBuf, triple: String, flags: Vec<String>, profiler: Option<Profiler> },
     /// rustc for the standard library. As in an official build, the one crate that aborts is compiled to, or
     /// `panic = "abort"` could not be used.
     RustForStd { program: Utf8PathBuf },
@@ -84,23 +87,36 @@ impl Wrapper {
 
     /// Runs the real tool, in this process's place unless there is more to do afterwards.
     pub(crate) fn run(&self, arguments: &[OsString]) -> Result<Exit> {
-        let (program, flags): (&Utf8Path, &[String]) = match self {
-            Wrapper::Compiler { for_host: Some((triple, hosts)), .. } if builds_for_host(triple) => {
-                (hosts.as_ref(), &[])
+        let mut command = match self {
+            Wrapper::Compiler { for_host: Some((triple, hosts)), .. } if builds_for_host(triple) => Command::new(hosts),
+            Wrapper::Compiler { program, leading, flags, marks, .. } => {
+                let mut command = Command::new(program);
+                command.args(leading).args(arguments).args(flags);
+                return if *marks {
+                    compile_and_mark(command, arguments)
+                } else {
+                    Err(command.exec()).at("start", program)
+                };
             }
-            Wrapper::Compiler { program, flags, marks: true, .. } => {
-                return compile_and_mark(program, arguments, flags);
-            }
-            Wrapper::Compiler { program, flags, .. } => (program, flags),
-            Wrapper::Rust { program, triple, flags } => {
-                (program, if has_option(arguments, "--target", triple) { flags } else { &[] })
-            }
-            Wrapper::RustForStd { program } if has_option(arguments, "--crate-name", "panic_abort") => {
-                (program, &["-Cpanic=abort".to_owned()])
-            }
-            Wrapper::RustForStd { program } => (program, &[]),
+            Wrapper::Rust { program, .. } | Wrapper::RustForStd { program } => Command::new(program),
         };
-        Err(Command::new(program).args(arguments).args(flags).exec()).at("start", program)
+        command.args(arguments);
+        match self {
+            Wrapper::Rust { triple, flags, profiler, .. } if has_option(arguments, "--target", triple) => {
+                command.args(flags);
+                if let Some(profiler) = profiler {
+                    if profiler::is_needed(&expanded(arguments, lines)) {
+                        profiler.provide()?;
+                    }
+                    command.arg("-L").arg(&profiler.link);
+                }
+            }
+            Wrapper::RustForStd { .. } if has_option(arguments, "--crate-name", "panic_abort") => {
+                _ = command.arg("-Cpanic=abort")
+            }
+            _ => {}
+        }
+        Err(command.exec()).at("start", command.get_program())
     }
 }
 
@@ -122,9 +138,14 @@ fn expanded(arguments: &[OsString], split: fn(&str) -> Vec<String>) -> Vec<OsStr
     all
 }
 
+/// rustc's files of arguments have one on each line.
+fn lines(text: &str) -> Vec<String> {
+    text.lines().map(String::from).collect()
+}
+
 /// Whether the arguments of rustc or rustdoc give the option `name` this value.
 fn has_option(arguments: &[OsString], name: &str, value: &str) -> bool {
-    let words = expanded(arguments, |text| text.lines().map(String::from).collect());
+    let words = expanded(arguments, lines);
     words.windows(2).any(|pair| pair == [name, value]) || words.contains(&format!("{name}={value}").into())
 }
 
@@ -144,10 +165,10 @@ fn linked_program(arguments: &[OsString]) -> Option<OsString> {
     Some(output)
 }
 
-fn compile_and_mark(compiler: &Utf8Path, arguments: &[OsString], flags: &[String]) -> Result<Exit> {
+fn compile_and_mark(mut compiler: Command, arguments: &[OsString]) -> Result<Exit> {
     let program = linked_program(arguments);
     let before = program.as_ref().and_then(files::stamp);
-    let status = Command::new(compiler).args(arguments).args(flags).status().at("start", compiler)?;
+    let status = compiler.status().at("start", compiler.get_program())?;
     // After `cc --version`, an `a.out` that lies about is somebody else's.
     let is_new =
         |path: &OsString| Path::new(path).is_file() && files::stamp(path) != before && elf::kind_of(path).is_some();

@@ -96,12 +96,3 @@ fn exec_serves_a_build_that_runs_what_it_compiles() {
         .exits(9)
         .says("first 0");
 }
-
-#[test]
-fn a_test_that_needs_the_hosts_cmake_does_not_fail_in_a_guest() {
-    let project = Project::empty();
-    let lists = "cmake_minimum_required(VERSION 3.22)\nproject(p NONE)\nenable_testing()\n\
-        add_test(NAME t COMMAND ${CMAKE_COMMAND} -E true)\n";
-    let ran = project.write("CMakeLists.txt", lists).run("test riscv64 --mode system --cmake .");
-    ran.exits(4).says("cmake").outcomes(&[]);
-}

@@ -72,12 +72,19 @@ impl Backend for QemuSystem {
 /// The cache and the toolchain serve every project, so they are read-only, even within a folder that is not.
 fn mounts(store: &Store, kit: &Kit, options: &Options, ours: [&Utf8PathBuf; 2]) -> Result<(Vec<Mount>, Links)> {
     let libraries = kit.runtime.iter().map(|runtime| &runtime.prefix).chain(&kit.prefixes).chain(&kit.packages);
-    let wanted = options.all().chain(&options.libraries).chain(libraries).chain([&kit.std_libraries]).chain(ours);
+    options.outputs.iter().try_for_each(files::create_dir)?;
+    let wanted = options
+        .all()
+        .chain(&options.outputs)
+        .chain(&options.libraries)
+        .chain(libraries)
+        .chain([&kit.std_libraries])
+        .chain(ours);
     let (outer, links) = outermost(wanted)?;
     let real = |path: &Utf8Path| path.canonicalize_utf8().at("read", path);
     let kept = [store.root().to_owned(), real(&kit.toolchain)?, real(&kit.std_libraries)?];
     let builds = options.builds.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
-    let own = options.all().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
+    let own = options.all().chain(&options.outputs).map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
     let mut only_read = options.libraries.iter().map(|folder| real(folder)).collect::<Result<Vec<_>>>()?;
     only_read.retain(|library| !own.iter().any(|folder| folder.starts_with(library)));
     let is_writable = |folder: &Utf8Path| {

@@ -85,7 +85,8 @@ pub(super) fn command(
     for tool in [Tool::Rustc, Tool::Rustdoc] {
         let flags = Vec::from_iter(kit.built_std.iter().map(|std| format!("--sysroot={std}")));
         let program = format!("{TOOLCHAIN}/bin/{}", tool.name()).into();
-        Wrapper::Rust { program, triple: target.triple.clone(), flags }.write(&helpers.join("roles"), tool)?;
+        Wrapper::Rust { program, triple: target.triple.clone(), flags, profiler: None }
+            .write(&helpers.join("roles"), tool)?;
         names.push(tool.name().to_owned());
     }
     pack_helpers(&helpers, &names)?;

@@ -1,5 +1,6 @@
 //! Builds the tests of a cargo workspace.
 
+pub(super) mod bindgen;
 mod cross;
 mod doctest;
 mod features;
@@ -106,12 +107,15 @@ impl Project for Cargo {
         };
         let records = environment.store.scratch("build")?;
         let messages = self.run_cargo(site, &folder, &records)?;
-        let on_this_host = |launch| match options.builder {
-            Builder::Cargo => launch,
+        let intermediate = workspace.intermediate_folder().map(|within| environment.build_folder(within));
+        build.builds.extend(intermediate.filter(|folder| folder.is_dir()));
+        let on_this_host = |launch, on_host: bool| match options.builder {
+            Builder::Cargo if on_host => launch,
+            Builder::Cargo => for_nested_cargo(environment, launch),
             Builder::Cross => cross::on_this_host(environment, launch),
         };
 
-        let for_target = folder.join(&environment.target.triple);
+        let for_target: Vec<_> = build.builds.iter().map(|folder| folder.join(&environment.target.triple)).collect();
         let mut launches: Vec<Launch> = record::read_all(&records, "launch")?;
         let (mut harnesses, mut unified) = (Vec::new(), BTreeMap::new());
         for message in Message::parse_stream(&messages[..]).flatten() {
@@ -120,8 +124,8 @@ impl Project for Cargo {
                 build.sources.extend(artifact.manifest_path.parent().map(Utf8Path::to_owned));
             }
             // A member may be built a second time, for build scripts, with other features.
-            let is_tested =
-                artifact.profile.test || artifact.filenames.iter().any(|file| file.starts_with(&for_target));
+            let is_tested = artifact.profile.test
+                || artifact.filenames.iter().any(|file| for_target.iter().any(|folder| file.starts_with(folder)));
             if let Some(member) = workspace.member_at(&artifact.manifest_path).filter(|_| is_tested) {
                 let features = features::unasked(member, options, &artifact.features);
                 unified.entry(workspace::package(member).id).or_insert_with(Vec::new).extend(features);
@@ -131,7 +135,11 @@ impl Project for Cargo {
                 return Err(Error::unavailable(format!("cargo built {program} but did not hand it to our runner"))
                     .help("a `runner` given with --config takes the place of ours"));
             };
-            harnesses.push(self.add_artifact(&mut build, &artifact, on_this_host(launches.swap_remove(launch)))?);
+            harnesses.push(self.add_artifact(
+                &mut build,
+                &artifact,
+                on_this_host(launches.swap_remove(launch), artifact.target.is_proc_macro()),
+            )?);
         }
         if let Some(launch) = launches.first() {
             return Err(Error::unavailable(format!(
@@ -141,7 +149,8 @@ impl Project for Cargo {
         }
         for doctests in record::read_all::<Doctests>(&records, "doctests")? {
             let manifest = files::absolute(doctests.manifest_folder.join("Cargo.toml"))?;
-            let (on_host, programs) = (doctests.on_host, doctests.into_programs(&on_this_host)?);
+            let on_host = doctests.on_host;
+            let programs = doctests.into_programs(&|launch| on_this_host(launch, on_host))?;
             if !programs.tests.is_empty() {
                 self.add(&mut build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
                 build.builds.push(records.join(doctest::PROGRAMS));
@@ -180,7 +189,7 @@ impl Cargo {
         let is_old = environment.rustc.minor() < CROSS_DOCTESTS_MINOR;
         let (mut command, rustdoc, helpers) = match options.builder {
             Builder::Cargo => (
-                cargo(environment, workspace, folder, records)?,
+                cargo(environment, workspace, options, folder, records)?,
                 environment.kit.tool(Tool::Rustdoc),
                 environment.roles()?,
             ),
@@ -262,11 +271,16 @@ impl Cargo {
 fn cargo(
     environment: &Environment<'_>,
     workspace: &Workspace,
+    options: &CargoOptions,
     folder: &Utf8Path,
     records: &Utf8Path,
 ) -> Result<Command> {
+    let variables = environment.for_cargo_tests(folder, Role::Record)?;
+    let mut lock = Command::new(environment.rustc.program("cargo"));
+    lock.envs(&variables).args([options.consent_words(), options.config_words()].concat());
+    workspace.lock(lock)?;
     let mut command = Command::new(environment.rustc.program("cargo"));
-    command.envs(environment.for_cargo_tests(folder, Role::Record)?).env("CARGO_TARGET_DIR", folder);
+    command.envs(variables).envs(environment.for_workspace(workspace)?).env("CARGO_TARGET_DIR", folder);
     command.env("RUSTDOC", environment.roles()?.join(Role::Rustdoc.name()));
     command.env(record::FOLDER, records);
     // A fetch that fails within a build script would look like the project's fault.
@@ -274,4 +288,11 @@ fn cargo(
         CMAKE.fetch(environment.store)?;
     }
     Ok(command)
+}
+
+/// Has a cargo that the test starts build for the cell's target.
+fn for_nested_cargo(environment: &Environment<'_>, mut launch: Launch) -> Launch {
+    launch.set("CARGO_BUILD_TARGET", &environment.target.triple);
+    launch.set("RUSTDOC", environment.kit.tool(Tool::Rustdoc));
+    launch
 }

@@ -157,14 +157,14 @@ impl CargoOptions {
     }
 
     /// The options that say whether to build at all.
-    fn consent_words(&self) -> Vec<String> {
+    pub(super) fn consent_words(&self) -> Vec<String> {
         words(
             &[("locked", self.locked), ("frozen", self.frozen), ("ignore-rust-version", self.ignore_rust_version)],
             &[],
         )
     }
 
-    fn config_words(&self) -> Vec<String> {
+    pub(super) fn config_words(&self) -> Vec<String> {
         words(&[], &[("config", &self.config)])
     }
 

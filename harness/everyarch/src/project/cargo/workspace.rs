@@ -50,6 +50,24 @@ impl Workspace {
         &self.metadata.target_directory
     }
 
+    /// Where cargo keeps what it makes on the way, if the project has `build-dir` name another folder for that.
+    pub(crate) fn intermediate_folder(&self) -> Option<&Utf8Path> {
+        self.metadata.build_directory.as_deref().filter(|folder| *folder != self.target_folder())
+    }
+
+    /// Has cargo write the lock file now, as the build would, so that it tells which crates there are.
+    pub(super) fn lock(&self, mut cargo: Command) -> Result<()> {
+        let has_dependencies = self.metadata.packages.iter().any(|package| !package.dependencies.is_empty());
+        if has_dependencies && !self.root().join("Cargo.lock").exists() {
+            // The build will say what is wrong.
+            process::capture(
+                cargo.args(["generate-lockfile", "--manifest-path", self.manifest.as_str()]).current_dir(self.folder()),
+                || {},
+            )?;
+        }
+        Ok(())
+    }
+
     /// The workspace, and the path dependencies that its members name.
     pub(crate) fn folders(&self) -> Vec<Utf8PathBuf> {
         let dependencies = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
@@ -58,7 +76,7 @@ impl Workspace {
     }
 
     /// Whether a member or the lock file names the crate.
-    pub(super) fn uses_crate(&self, name: &str) -> bool {
+    pub(in crate::project) fn uses_crate(&self, name: &str) -> bool {
         let locked = std::fs::read_to_string(self.root().join("Cargo.lock")).unwrap_or_default();
         let mut named = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
         named.any(|dependency| dependency.name == name) || locked.contains(&format!("name = \"{name}\""))

@@ -88,7 +88,7 @@ impl<'a> Teller<'a> {
         let (environment, mut command) = (self.delegation.environment, Command::new(program));
         command.current_dir(folder).envs(environment.for_project()).env(launcher::FOLDER, self.work.join("traces"));
         command.env("PATH", tools::search_path(environment.store, &environment.hosts_path())?);
-        command.envs(environment.store.is_offline().then_some((tools::OFFLINE, "1")));
+        command.envs(environment.store.is_offline().then_some((crate::store::OFFLINE, "1")));
         command.envs(self.temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         self.delegation.attachment.set_up(&mut command);
         Ok(command)

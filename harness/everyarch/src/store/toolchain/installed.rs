@@ -1,38 +1,60 @@
 //! A compiler that is installed on this machine: the one that a target's `[tools]` names, or the host's own.
 
+use std::process::Command;
+
 use super::{Compiler, GLIBC_LIBRARIES, Invocation, Toolchain, library_folder};
-use crate::catalog::Target;
+use crate::catalog::{CommandLine, Target};
 use crate::model::error::Result;
 use crate::model::{Versions, digest};
-use crate::os::files;
-use crate::store::tree::version_line;
+use crate::os::{files, process};
 use crate::store::{Store, own_tool, read_versions, write_versions};
 
 pub(super) struct Installed;
 
 impl Toolchain for Installed {
     fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
-        Some(find(store, target, target.tools.cc.as_ref()?.as_str()))
+        Some(find(store, target, target.tools.cc.as_ref()?))
     }
 }
 
-pub(super) fn find(store: &Store, target: &Target, program: &str) -> Result<Compiler> {
-    let (cc, identity) = own_tool(program.as_ref(), "cc")?;
-    let identity = digest(identity);
+/// The name or the path of the C++ compiler that goes with the C compiler `word`.
+fn for_cxx(word: &str) -> Option<String> {
+    let (stem, version) = word
+        .rsplit_once('-')
+        .filter(|(_, end)| end.parse::<f32>().is_ok())
+        .map_or((word, String::new()), |(stem, end)| (stem, format!("-{end}")));
+    let twins = [("gcc", "g++"), ("clang", "clang++"), ("cc", "c++")];
+    twins.iter().find_map(|(c, cxx)| Some(format!("{}{cxx}{version}", stem.strip_suffix(c)?)))
+}
+
+pub(super) fn find(store: &Store, target: &Target, given: &CommandLine) -> Result<Compiler> {
+    let (program, identity) = own_tool(&given.program, "cc")?;
+    let identity = digest((identity, &given.arguments));
+    let cc = Invocation { leading: given.arguments.clone(), ..Invocation::of(program) };
     let entry = store.entry(&target.name, "own-cc", &identity, |staging| {
-        write_versions(&staging.dir, &Versions::from([("gcc".into(), version_line(&cc)?)]))
+        let version = process::run(Command::new(&cc.program).args(&cc.leading).arg("--version"))?;
+        write_versions(
+            &staging.dir,
+            &Versions::from([("gcc".into(), version.lines().next().unwrap_or_default().into())]),
+        )
     })?;
-    let sibling = |from: &str, to: &str| cc.as_str().strip_suffix(from).map(|start| format!("{start}{to}"));
-    let cxx = sibling("gcc", "g++").or_else(|| sibling("clang", "clang++")).or_else(|| sibling("cc", "c++"));
+    // In `ccache gcc` and `zig cc`, the compiler's name is an argument.
+    let mut cxx = cc.clone();
+    match (for_cxx(cc.program.as_str()), cxx.leading.first_mut()) {
+        (Some(program), _) => cxx.program = program.into(),
+        (None, Some(first)) => *first = for_cxx(first).unwrap_or(first.clone()),
+        (None, None) => {}
+    }
+    let prefix = cc.program.as_str().strip_suffix("gcc").map(String::from);
     Ok(Compiler {
-        cxx: Invocation::of(cxx.map_or_else(|| cc.clone(), Into::into)),
-        tool_prefix: sibling("gcc", "").filter(|prefix| files::which(&format!("{prefix}ar")).is_some()),
+        cxx,
+        tool_prefix: prefix.filter(|prefix| files::which(&format!("{prefix}ar")).is_some()),
         sysroot: None,
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),
         versions: read_versions(&entry)?,
         has_own_libc: true,
         identity,
-        cc: Invocation::of(cc),
+        cc,
     })
 }

@@ -1,5 +1,6 @@
 //! A target's C and C++ compilers with their C library, from whichever toolchain its file calls for.
 
+mod clang;
 mod debian;
 mod installed;
 mod musl;
@@ -10,7 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::{Store, Tool, Wrapper, own_tool};
-use crate::catalog::{Debian, Libc, Target};
+use crate::catalog::{CommandLine, Debian, Libc, Target};
 use crate::model::Versions;
 use crate::model::error::{Error, Result};
 use crate::os::process;
@@ -22,20 +23,24 @@ trait Toolchain {
 }
 
 /// The first that serves a target is taken.
-const TOOLCHAINS: &[&dyn Toolchain] = &[&installed::Installed, &debian::DebianGcc, &musl::DebianMusl];
+const TOOLCHAINS: &[&dyn Toolchain] =
+    &[&clang::ClangOnDebian, &installed::Installed, &debian::DebianGcc, &musl::DebianMusl];
 
 const GLIBC_LIBRARIES: &[&str] = &["libc.so.6", "libc.so", "libgcc_s.so.1", "libstdc++.so.6"];
 
-/// A program, and the flags that go after its caller's.
+/// A program with arguments of its own.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Invocation {
     pub(super) program: Utf8PathBuf,
+    /// Those that go before its caller's, as the `cc` of `zig cc` must.
+    pub(super) leading: Vec<String>,
+    /// Those that go after them.
     pub(super) flags: Vec<String>,
 }
 
 impl Invocation {
     fn of(program: Utf8PathBuf) -> Self {
-        Invocation { program, flags: Vec::new() }
+        Invocation { program, leading: Vec::new(), flags: Vec::new() }
     }
 }
 
@@ -74,7 +79,11 @@ impl Store {
         let served = TOOLCHAINS.iter().find_map(|toolchain| toolchain.compiler(self, target));
         let mut compiler = served.unwrap_or_else(|| Err(Error::usage(format!("{} names no compiler", target.name))))?;
         if let Some(cxx) = &tools.cxx {
-            compiler.cxx = Invocation::of(own_tool(cxx, "cxx")?.0);
+            compiler.cxx.program = own_tool(&cxx.program, "cxx")?.0;
+            // What a toolchain has put before the arguments of `cc` stays.
+            let given = tools.cc.as_ref().map_or(0, |cc| cc.arguments.len());
+            compiler.cxx.leading.truncate(compiler.cxx.leading.len() - given);
+            compiler.cxx.leading.extend(cxx.arguments.iter().cloned());
         }
         compiler.has_own_libc |= tools.sysroot.is_some();
         compiler.sysroot = tools.sysroot.clone().or(compiler.sysroot);
@@ -83,7 +92,7 @@ impl Store {
 
     /// The host's own compiler, for a target that is the host.
     pub(super) fn host_compiler(&self, target: &Target) -> Result<Compiler> {
-        installed::find(self, target, "cc")
+        installed::find(self, target, &CommandLine::of("cc"))
     }
 }
 
@@ -94,15 +103,21 @@ impl Compiler {
 
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.cc.program);
-        command.args(self.sysroot_flag()).args(&self.cc.flags);
+        command.args(&self.cc.leading).args(self.sysroot_flag()).args(&self.cc.flags);
         command
     }
 
     /// Puts a wrapper in `folder` that rustc can link with.
     pub(super) fn write_linker(&self, folder: &Utf8Path) -> Result<Utf8PathBuf> {
         let flags = self.sysroot_flag().into_iter().chain(self.cc.flags.iter().cloned()).collect();
-        Wrapper::Compiler { program: self.cc.program.clone(), flags, for_host: None, marks: false }
-            .write(folder, Tool::Cc)
+        Wrapper::Compiler {
+            program: self.cc.program.clone(),
+            leading: self.cc.leading.clone(),
+            flags,
+            for_host: None,
+            marks: false,
+        }
+        .write(folder, Tool::Cc)
     }
 
     /// The folders in which the compiler finds the C and C++ run-time libraries.

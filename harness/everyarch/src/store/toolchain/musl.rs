@@ -70,7 +70,7 @@ fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Compiler) -> Resu
     let mut versions = gnu.versions.clone();
     versions.extend(packages.get("musl").map(|version| ("libc".into(), format!("musl {version}"))));
     // GCC compiles C++ under either name, and under this one does not ask for its library.
-    let cc = Invocation { program: gnu.cc.program.clone(), flags: flags(&entry) };
+    let cc = Invocation { flags: flags(&entry), ..gnu.cc.clone() };
     // Asked for the other libraries, it would find those of its glibc twin.
     Ok(Compiler { cxx: cc.clone(), cc, sysroot: Some(tree), run_time_libraries: &["libc.so"], versions, ..gnu })
 }

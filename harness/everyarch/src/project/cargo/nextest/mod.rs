@@ -130,6 +130,7 @@ impl Nextest {
         command.args(options.all_words().iter().map(|word| word.replacen("--profile=", "--cargo-profile=", 1)));
         command.args(options.nextest.filter_words()).arg("--").args(delegation.selection.choosing_words());
         command.current_dir(workspace.folder()).envs(environment.for_cargo_tests(&self.folder, Role::Runner)?);
+        command.envs(environment.for_workspace(workspace)?).env("CARGO_BUILD_TARGET", &environment.target.triple);
         command.env("CARGO", environment.rustc.program("cargo")).env("INSTA_WORKSPACE_ROOT", workspace.root());
         let output = process::capture(delegation.attachment.set_up(command.env(runner::FOLDER, work)), || {})?;
         match output.status.code() {
