@@ -100,14 +100,14 @@ struct Listed<'a> {
 
 /// The test specification of Catch2's that takes a name.
 fn specification(test: &TestId) -> String {
-    let mut escaped = String::new();
+    let mut escaped = String::from('"');
     for character in test.name().chars() {
-        if "\\,[]\"~*-".contains(character) {
+        if "\\,\"".contains(character) {
             escaped.push('\\');
         }
         escaped.push(character);
     }
-    escaped
+    escaped + "\""
 }
 
 impl Listed<'_> {

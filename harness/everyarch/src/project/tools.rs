@@ -108,7 +108,11 @@ fn adjust_meson(staging: &Staging) -> Result<()> {
 fn relocate_scripts(staging: &Staging) -> Result<()> {
     let Staging { dir, place } = staging;
     let path = regex_lite::Regex::new(r"(^|[^\w/.-])(/usr/(?:bin|share)/[\w.-]+)").expect("the pattern is valid");
-    let moved = |found: &regex_lite::Captures<'_>| match Utf8Path::new(&format!("{dir}{}", &found[2])).exists() {
+    // A script may put Automake's version after the start of a name.
+    let is_ours = |path: &str| {
+        Utf8Path::new(&format!("{dir}{path}")).exists() || path.ends_with("/aclocal-") || path.ends_with("/automake-")
+    };
+    let moved = |found: &regex_lite::Captures<'_>| match is_ours(&found[2]) {
         true => format!("{}{place}{}", &found[1], &found[2]),
         false => found[0].to_owned(),
     };

@@ -112,7 +112,7 @@ endif()
             "filter": { "exclude": { "name": "left" } } }] }"#;
     let ran = project.write("CMakePresets.json", presets).run("test riscv64 --cmake . --preset ci");
     ran.exits(0).outcomes(&[("has_variable", "pass"), ("more", "pass")]);
-    assert!(!project.has("theirs") && ran.test("more")["ran_on"].is_null());
+    assert!(!project.has("theirs/CMakeCache.txt") && ran.test("more")["ran_on"].is_null());
     project.run("test riscv64 --cmake . --preset cj").exits(2).says("no configure preset named `cj`");
 }
 

@@ -24,7 +24,7 @@ add_test_setup('usual', is_default: true, env: {'SETUP': '1'}, exclude_suites: '
 "#;
 
 fn project() -> Project {
-    let project = Project::empty();
+    let project = Project::named("größe it's");
     project.write("meson.build", BUILD).write("actor.c", ACTOR).write("part.c", "int part;");
     project
 }

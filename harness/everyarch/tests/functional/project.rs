@@ -19,8 +19,13 @@ pub(crate) struct Project {
 impl Project {
     /// An empty folder, with a name that needs quoting everywhere.
     pub(crate) fn empty() -> Self {
+        Self::named("größe, it's")
+    }
+
+    /// An empty folder, for a build system that cannot work with that name.
+    pub(crate) fn named(name: &str) -> Self {
         let outer = tempfile::tempdir().unwrap();
-        let root = outer.path().canonicalize().unwrap().join("größe, it's");
+        let root = outer.path().canonicalize().unwrap().join(name);
         std::fs::create_dir(&root).unwrap();
         Project { _outer: outer, root }
     }

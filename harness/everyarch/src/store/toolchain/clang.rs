@@ -24,6 +24,8 @@ impl Toolchain for ClangOnDebian {
             if given.program == "clang" && files::which("clang").is_none() {
                 let tree = store.host_tree("clang", &["clang-19", "libclang-common-19-dev"], |_| Ok(()))?;
                 given.program = tree.join("usr/lib/llvm-19/bin/clang");
+                // It starts through its tree's loader, which it would take for itself.
+                given.arguments.insert(0, "-no-canonical-prefixes".into());
             }
             let clang = installed::find(store, target, &given)?;
             let tree = gnu.sysroot.clone().unwrap_or_default();
