@@ -1,7 +1,7 @@
 //! Prints what this process finds its machine to be, one `key=value` a line.
 //!
 //! What is particular to an ISA comes from the target file. The harness compiles that into a constructor, which
-//! prints `vector_bits` and `feature.NAME` lines before `main` starts, if `EVERYARCH_PROBE` is set.
+//! prints those lines and the ones of `probe.c` before `main` starts, if `EVERYARCH_PROBE` is set.
 
 use std::ffi::c_char;
 use std::hint::black_box;

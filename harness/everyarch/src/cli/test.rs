@@ -19,7 +19,7 @@ use crate::project::{self, Setting};
 use crate::report::terminal;
 use crate::run::slurm::Array;
 use crate::run::{Run, Settings};
-use crate::schema::{CellResult, ErrorKind, Results};
+use crate::schema::{CellResult, ErrorKind, Results, Status};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -38,9 +38,12 @@ pub(super) struct Args {
     /// Stop one test under gdb before it starts
     #[arg(long, conflicts_with_all = ["accept", "shard"])]
     gdb: bool,
-    /// Repeat each failing test, and run it in the further cells that would decide its cause
+    /// Find the cause of each failure by experiment: repeat it, rebuild it, and run it in further cells
     #[arg(long, conflicts_with_all = ["gdb"])]
     explain: bool,
+    /// Do not run tests that passed nowhere on the host too
+    #[arg(long, conflicts_with = "explain")]
+    no_host_check: bool,
     /// Run part I of N of the cells
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -107,7 +110,7 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
         };
         let mut results = array.run()?;
         results.commit = commit;
-        return args.report(&results, true);
+        return args.report(&results);
     }
     let settings = Settings { isolate: args.isolate, timeout: args.timeout.map(|seconds| seconds.0), jobs: args.jobs };
     let run = Run::new(&session, &*project, &plan, &expansion.cells, settings)?;
@@ -121,8 +124,11 @@ pub(super) fn run(mut args: Args, caller: &str) -> Result<Ending> {
     }
     if args.explain {
         results.explanations = run.explain(&results);
+    } else if !args.no_host_check && !results.is_partial() && plan.build.runner.is_empty() {
+        // Another shard may yet pass the test, and another runner's settings are not in a trial.
+        results.explanations = run.check_on_host(&results);
     }
-    args.report(&results, args.explain)
+    args.report(&results)
 }
 
 /// The error of a run in which one piece of wrong usage kept everything from running, which is then all there is to say.
@@ -148,10 +154,10 @@ fn commit(folder: &Utf8Path) -> Option<String> {
 }
 
 impl Args {
-    /// `beyond_cells` says that there was work whose interruption no cell would show.
-    fn report(&self, results: &Results, beyond_cells: bool) -> Result<Ending> {
+    fn report(&self, results: &Results) -> Result<Ending> {
         self.outputs.write(results)?;
-        if beyond_cells {
+        // No cell shows that a trial or a wait for Slurm was interrupted.
+        if results.status() != Status::Interrupted {
             interrupt::check()?;
         }
         Ok(Ending::Status(results.status()))

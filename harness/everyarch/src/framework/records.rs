@@ -1,7 +1,7 @@
-//! Reads the facts and skips that `everyarch-support` writes.
+//! Reads the facts and skips that `everyarch-support` writes, and what the trap library saw.
 
 use super::Lines;
-use crate::model::Note;
+use crate::model::{Clue, Note};
 
 /// Names the side file.
 pub(crate) const VARIABLE: &str = "EVERYARCH_RECORDS";
@@ -11,10 +11,20 @@ pub(crate) struct Records {
     lines: Lines,
     /// Each with the name of the thread that wrote it.
     pub(crate) notes: Vec<(String, Note)>,
-    /// Where the trap library saw an illegal instruction: an address in a file, which is unnamed for the program.
-    pub(crate) trap: Option<(u64, String)>,
-    /// Whether a tool of the host has started a program of the target.
-    pub(crate) started: bool,
+    /// The last signal that the trap library saw.
+    pub(crate) trap: Option<Trap>,
+    /// The programs and files that it saw the test look for in vain, in that order.
+    pub(crate) missing: Vec<Clue>,
+}
+
+/// A signal that an instruction raised.
+pub(crate) struct Trap {
+    /// Its `si_code`.
+    pub(crate) code: i32,
+    /// Its `si_addr`.
+    pub(crate) data_address: u64,
+    /// Where the instruction is: an address in a file, which is unnamed for the program.
+    pub(crate) instruction: Option<(u64, String)>,
 }
 
 impl Records {
@@ -24,10 +34,17 @@ impl Records {
             [kind, thread, name, value] if kind == "fact" => {
                 self.notes.push((thread.clone(), Note::Fact(name.clone(), value.clone())));
             }
-            [kind, address, file] if kind == "trap" => {
-                self.trap = u64::from_str_radix(address, 16).ok().zip(Some(file.clone()));
+            [kind, code, address] if kind == "signal" => {
+                let numbers = code.parse().ok().zip(u64::from_str_radix(address, 16).ok());
+                self.trap = numbers.map(|(code, data_address)| Trap { code, data_address, instruction: None });
             }
-            [kind] if kind == "started" => self.started = true,
+            [kind, address, file] if kind == "trap" => {
+                if let Some(trap) = &mut self.trap {
+                    trap.instruction = u64::from_str_radix(address, 16).ok().zip(Some(file.clone()));
+                }
+            }
+            [kind, name] if kind == "no-program" => self.missing.push(Clue::MissingProgram(name.clone())),
+            [kind, path] if kind == "no-file" => self.missing.push(Clue::MissingFile(path.clone())),
             _ => {}
         });
     }

@@ -53,6 +53,7 @@ impl<'a> Attempt<'a> {
         }
         if result.outcome.is_failure() {
             result.output = verdict.output.or_else(|| Some(self.ending?.output.clone()));
+            result.clues.extend(self.ending.iter().flat_map(|ending| ending.clues.iter().cloned()));
         }
         result.ran_on = self.verdicts.get(test).map(|(_, place)| *place).or_else(|| Some(self.ending?.place))?;
         Some(TestResult { reason: verdict.reason, ignored: verdict.ignored, ..result })

@@ -29,6 +29,7 @@ pub(crate) fn merge(parts: Vec<(String, Results)>) -> Result<Results> {
     }
     let joined = shards.into_iter().map(|(.., results)| results).reduce(|mut all, next| {
         all.cells.extend(next.cells);
+        all.languages.extend(next.languages);
         all.explanations.extend(next.explanations);
         all
     });

@@ -22,7 +22,7 @@ pub(crate) use self::cell::{cell_error, cell_name};
 pub(crate) use self::merge::merge;
 pub(crate) use self::snapshots::{Accepted, Revision};
 use crate::model::error::{Error, Fault};
-use crate::model::{CellId, CellSpec, Event, PackageId, Plan};
+use crate::model::{CellId, CellSpec, Event, PackageId, Plan, TestId};
 use crate::schema::{CellResult, Results, ShardOf, Status, Unavailable};
 
 /// The events of each cell, in their order.
@@ -62,7 +62,11 @@ pub(crate) fn judge_run(plan: &Plan, judged: Vec<CellResult>) -> Results {
     // Of a target that is split, another shard may have run the tests.
     let cells_of = |cells: &[CellSpec], target: &str| cells.iter().filter(|cell| cell.id.target == target).count();
     idle::refuse(&mut results, |target| cells_of(plan.own_cells(), target) == cells_of(&plan.cells, target));
-    explain::explain(&mut results);
+    let explain = |((binary, name), mut evidence): ((_, &str), explain::Evidence<'_>)| {
+        evidence.decide = Some(plan.explain_command(TestId::name_in(name)));
+        evidence.explain((binary, name))
+    };
+    results.explanations = explain::evidence(&results).into_iter().map(explain).collect();
     results
 }
 

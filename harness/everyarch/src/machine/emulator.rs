@@ -19,9 +19,6 @@ use crate::os::role::Role;
 use crate::os::{console, elf, files};
 use crate::store::HOST_MARK_OFFSET;
 
-/// Names a file that gets the line `started` whenever a script or a tool of the host starts a program of the target.
-pub(crate) const START_NOTES: &str = "EVERYARCH_START_NOTES";
-
 const HEADER: usize = 20;
 /// Holds an [`Emulator`], in the folder of its helpers.
 const FILE: &str = "emulator.json";

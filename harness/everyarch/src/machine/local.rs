@@ -62,7 +62,7 @@ impl Backend for QemuUser {
         local.versions.insert("qemu".into(), qemu.version);
         // QEMU puts the process's id in place of `%d`, and refuses a path with any other `%`.
         if let Some(folder) = options.call_logs.as_ref().filter(|folder| !folder.as_str().contains('%')) {
-            args.extend(["-d".into(), "strace".into(), "-D".into(), format!("{folder}/%d")]);
+            args.extend(["-d".into(), "strace,unimp".into(), "-D".into(), format!("{folder}/%d")]);
         }
 
         if options.sanitizes {

@@ -30,7 +30,6 @@ use rustix::process::Signal;
 
 use self::attach::Attachment;
 pub(crate) use self::debug::{Server, debug};
-pub(crate) use self::emulator::START_NOTES;
 pub(crate) use self::relay::relay_main;
 pub(crate) use self::shares::Options;
 pub(crate) use self::watchers::{Answer, Foreground, ask};

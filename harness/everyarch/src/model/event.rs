@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::error::Error;
-use super::{AttemptId, BinaryId, PackageId, Properties, TestId};
+use super::{AttemptId, BinaryId, Clue, PackageId, Properties, TestId};
 
 /// The version of each tool, by the tool's name.
 pub(crate) type Versions = BTreeMap<String, String>;
@@ -246,6 +246,8 @@ pub(crate) struct Ending {
     pub(crate) running: Vec<TestId>,
     /// More on the exit, such as where an illegal instruction is.
     pub(crate) detail: String,
+    /// What a closer look at the failure of its only test showed.
+    pub(crate) clues: Vec<Clue>,
     /// What the process printed, if the attempt has a failure or ended badly.
     pub(crate) output: String,
 }
@@ -261,6 +263,7 @@ impl Ending {
             fits_verdicts: true,
             running: Vec::new(),
             detail,
+            clues: Vec::new(),
             output,
         }
     }

@@ -1,5 +1,6 @@
 //! The words that every other module speaks: ids, the plan, events and properties. There is no I/O here.
 
+mod clue;
 mod digest;
 pub(crate) mod error;
 mod event;
@@ -10,6 +11,7 @@ mod selection;
 mod shard;
 pub(crate) mod text;
 
+pub(crate) use self::clue::Clue;
 pub(crate) use self::digest::digest;
 pub(crate) use self::event::{
     Built, Ending, Event, Exit, Listing, Loss, Note, Outcome, Place, Purpose, Reach, Stop, Verdict, Versions,

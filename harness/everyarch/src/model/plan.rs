@@ -142,6 +142,14 @@ impl Plan {
         (options, after_dashes(self.selection.words()))
     }
 
+    /// The command that runs the test `name` in all the plan's cells, and makes experiments on it.
+    pub(crate) fn explain_command(&self, name: &str) -> String {
+        let BuildSpec { scope, flavour, manner, local, .. } = &self.build;
+        let filter = after_dashes(self.selection.only(name).choosing_words());
+        let words = [&self.request[..], manner, flavour, local, scope, &["--explain".to_owned()], &filter].concat();
+        format!("{} {}", self.program, quote_all(words))
+    }
+
     /// The command that runs a test again in `cell`, or with none, its whole binary. `selector` builds that binary.
     pub(crate) fn rerun(&self, cell: &CellSpec, selector: &[String], test: Option<&TestId>) -> String {
         let BuildSpec { flavour, manner, local, .. } = &self.build;

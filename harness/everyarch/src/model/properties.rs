@@ -29,6 +29,8 @@ pub(crate) const LIBC_VERSION: Key = key("libc_version");
 pub(crate) const VECTOR_BITS: Key = key("vector_bits");
 /// The bits of a stack address.
 pub(crate) const ADDRESS_BITS: Key = key("address_bits");
+/// The bytes that the instruction which zeroes a block of memory clears; 0 without one.
+pub(crate) const ZEROING_BLOCK: Key = key("zeroing_block");
 
 /// The values of [`PLATFORM`].
 pub(crate) mod platform {
@@ -46,6 +48,10 @@ const FEATURE: &str = "feature.";
 impl Key {
     pub(crate) fn new(name: &str) -> Self {
         Key(name.to_owned().into())
+    }
+
+    pub(crate) const fn fixed(name: &'static str) -> Self {
+        key(name)
     }
 
     /// Whether the cpu has the feature `name`.

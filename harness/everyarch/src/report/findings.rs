@@ -6,7 +6,6 @@ use std::hash::Hash;
 use super::one_line;
 use super::output::gist;
 use crate::model::Place;
-use crate::model::text::count;
 use crate::schema::Explanation;
 use crate::schema::{CellError, CellResult, Difference, ErrorKind, Problem, Results, TestResult};
 
@@ -133,20 +132,6 @@ pub(super) fn failures(results: &Results) -> Vec<Failure<'_>> {
         ways: group(each.into_iter()),
     };
     by_test.into_iter().map(failure).collect()
-}
-
-/// What `--explain` saw, if it ran the test.
-pub(super) fn trials(explanation: &Explanation) -> Option<String> {
-    let times = |verb: &str, runs: u32| match runs {
-        0 => None,
-        1 => Some(verb.to_owned()),
-        _ => Some(format!("{verb} {}", count(runs as usize, "time"))),
-    };
-    let each = explanation.trials.iter().map(|trial| {
-        let outcomes: Vec<_> = times("failed", trial.failed).into_iter().chain(times("passed", trial.passed)).collect();
-        format!("{} {}", trial.cell.id(), outcomes.join(" and "))
-    });
-    (!explanation.trials.is_empty()).then(|| one_line(&each.collect::<Vec<_>>().join("; ")))
 }
 
 pub(super) fn problems(results: &Results) -> Vec<InCells<'_, &Problem>> {

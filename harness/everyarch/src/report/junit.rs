@@ -30,9 +30,11 @@ fn status(test: &TestResult, explanation: Option<&&Explanation>) -> TestCaseStat
     if test.is_unexpected() {
         let died = matches!(test.outcome, Outcome::Crash | Outcome::Timeout);
         let why = instability(test).or(explanation.map(|found| &*found.text));
+        let lines = explanation.into_iter().flat_map(|found| super::advice::lines(found));
+        let advice: String = lines.map(|(label, text)| format!("{label}: {text}\n")).collect();
         let message = reason.into_iter().chain(why).collect::<Vec<_>>().join("; ");
         let rerun = test.rerun.as_ref().map_or_else(String::new, |rerun| format!("\nrerun: {rerun}\n"));
-        let description = format!("{}{rerun}", test.output.as_deref().unwrap_or_default());
+        let description = format!("{}{rerun}{advice}", test.output.as_deref().unwrap_or_default());
         return bad(
             if died { NonSuccessKind::Error } else { NonSuccessKind::Failure },
             state(test),

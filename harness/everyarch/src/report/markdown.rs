@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::findings::{Failure, columns, differences, errors, failures, instability, name_cells, problems, trials};
+use super::findings::{Failure, columns, differences, errors, failures, instability, name_cells, problems};
 use super::output::{excerpt, output_of};
 use super::terminal::{status_word, tally, totals};
-use super::{backslashed, one_line};
+use super::{advice, backslashed, one_line};
 use crate::schema::{Results, Status, TestResult};
 
 /// GitHub drops a summary of over 1 MiB. This leaves room for the matrix.
@@ -45,7 +45,11 @@ fn failure(failure: &Failure<'_>, results: &Results) -> String {
         format!("### {} {} in {}\n\n", failure.word().to_uppercase(), code(failure.name), code(failure.binary));
     if let Some(explanation) = failure.explanation {
         let _ = write!(out, "It {}.\n\n", plain(&explanation.text));
-        trials(explanation).iter().for_each(|tried| _ = write!(out, "Tried: {}.\n\n", plain(tried)));
+        let lines = advice::lines(explanation);
+        for (label, text) in &lines {
+            let _ = writeln!(out, "- {label}: {}", if *label == advice::DECIDE { code(text) } else { plain(text) });
+        }
+        out += if lines.is_empty() { "" } else { "\n" };
     }
     out.push_str("<details><summary>Output</summary>\n\n");
     for (test, cells) in failure.shown() {

@@ -2,6 +2,7 @@
 //!
 //! Names and output come from the code under test, so each format escapes them: they are never markup.
 
+mod advice;
 pub(crate) mod diff;
 mod findings;
 pub(crate) mod html;
@@ -30,7 +31,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 /// `text` with newlines and tabs escaped too.
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     escape(text, &[])
 }
 

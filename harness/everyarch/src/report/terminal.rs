@@ -6,10 +6,9 @@ use console::{Alignment, Style, pad_str, style};
 
 use super::findings::{
     Failure, columns, differences, errors, failures, group, instability, name_cells, problems, provenance, state,
-    trials,
 };
 use super::output::{excerpt, output_of};
-use super::{one_line, printable};
+use super::{advice, one_line, printable};
 use crate::model::text::count;
 use crate::model::{Outcome, Place};
 use crate::schema::ErrorKind;
@@ -26,7 +25,9 @@ fn write_failure(out: &mut String, failure: &Failure<'_>, results: &Results) {
     let _ = writeln!(out, "{} {binary} {name}", style(failure.word().to_uppercase()).red().bold());
     if let Some(explanation) = failure.explanation {
         let _ = writeln!(out, "    {} {}", style("why:").cyan().bold(), one_line(&explanation.text));
-        trials(explanation).iter().for_each(|tried| _ = writeln!(out, "    {} {tried}", style("tried:").dim()));
+        for (label, text) in advice::lines(explanation) {
+            let _ = writeln!(out, "    {} {text}", style(format!("{label}:")).dim());
+        }
     }
     for (test, cells) in failure.shown() {
         let _ = writeln!(out, "    in {}", name_cells(cells, results));

@@ -8,7 +8,7 @@ use rustix::process::Signal;
 use super::diagnosis::Diagnosis;
 use crate::framework::records::{self, Records};
 use crate::framework::{Batch, Log, RECORDS, Reader, Report, Suite, VERDICTS};
-use crate::machine::{Channel, Job, Machine, START_NOTES, SideFile, Streams, Watcher};
+use crate::machine::{Channel, Job, Machine, SideFile, Streams, Watcher};
 use crate::model::error::{Error, Result};
 use crate::model::{BinaryId, Ending, Event, Exit, Outcome, Place, Purpose, Stop, TestId};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
@@ -59,19 +59,21 @@ impl Attempter<'_> {
         let is_by_itself = ending.stop.is_none() && !ending.is_lost();
         if let Some(diagnosis) = self.diagnosis.filter(|_| is_by_itself && ending.exit != Exit::Code(0)) {
             diagnosis.rule_out_our_faults(self.machine, &launch, &ending, report.verdicts.len() < tests.len())?;
-            if purpose == Purpose::Alone && ending.exit == Exit::Signal(Signal::ILL.as_raw()) {
-                ending.detail = diagnosis.illegal_instruction(self, tests)?;
-            }
         }
-        let ran_on = if self.place == Place::Cell && !records.started {
-            self.machine.place_of(&launch.program)
-        } else {
-            self.place
-        };
+        let ran_on = if self.place == Place::Cell { self.machine.place_of(&launch.program) } else { self.place };
         ending.place = ran_on;
         let is_well = ending.is_orderly() && report.verdicts.len() == tests.len();
         if !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
             ending.output = shorten(&report.output);
+        }
+        let has_passed = is_well && report.verdicts.iter().all(|(_, verdict)| !verdict.outcome.is_failure());
+        if let ([test], Purpose::Alone, false) = (tests, purpose, has_passed) {
+            // A framework may have moved a failure's message from the output into its verdict.
+            let messages = report.verdicts.iter().filter_map(|(_, verdict)| verdict.output.as_deref());
+            let output = messages.chain([&*ending.output]).collect();
+            let printed = std::mem::replace(&mut ending.output, output);
+            self.examine(test, &launch, &mut ending)?;
+            ending.output = printed;
         }
         if let Exit::Lost(loss) = &ending.exit {
             ending.output += &format!("\n--- the end of the guest's console ---\n{}", loss.console);
@@ -97,6 +99,15 @@ impl Attempter<'_> {
         if summary.ending.stop == Some(Stop::Interrupted) { Err(Error::interrupted()) } else { Ok(summary) }
     }
 
+    /// Looks closer at the failure of `test`, which ran by itself as `launch`, and adds what it finds to `ending`.
+    /// It may run the test again, and that run has no say in the outcome.
+    pub(super) fn examine(&self, test: &TestId, launch: &Launch, ending: &mut Ending) -> Result<()> {
+        match self.diagnosis {
+            Some(diagnosis) if ending.stop.is_none() => diagnosis.examine(self, test, launch, ending),
+            _ => Ok(()),
+        }
+    }
+
     /// Runs `tests` in one process, and tells nobody. `adjust` has the last word on how it starts.
     pub(super) fn watch(&self, tests: &[TestId], purpose: Purpose, adjust: impl FnOnce(&mut Launch)) -> Result<Ran> {
         interrupt::check()?;
@@ -104,9 +115,6 @@ impl Attempter<'_> {
         let (mut launch, reader) =
             self.suite.start(&Batch { tests, purpose, cpus: self.machine.cpus(), verdict_file: &verdicts.path });
         launch.set(records::VARIABLE, &notes.path);
-        if self.machine.place_of(&launch.program) == Place::Host {
-            launch.set(START_NOTES, &notes.path);
-        }
         adjust(&mut launch);
         let mut watch = Watch {
             attempter: self,

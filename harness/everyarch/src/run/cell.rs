@@ -141,14 +141,12 @@ impl<'a> CellRun<'a> {
         let (launch, _) =
             suite.start(&Batch { tests, purpose: Purpose::Alone, cpus: 1, verdict_file: "/dev/null".as_ref() });
         if elf::kind_of(&launch.program) != elf::kind_of(&self.ready.kit.agent) {
+            diagnosis.examine_script(ending);
             return Ok(());
         }
         let log = Log::default();
         let attempter = self.attempter(binary, &*suite, machine, Some(diagnosis), &log);
-        if ending.exit == crate::model::Exit::Signal(4) {
-            ending.detail = diagnosis.illegal_instruction(&attempter, tests)?;
-        }
-        Ok(())
+        attempter.examine(test, &launch, ending)
     }
 
     fn attempter<'b>(

@@ -125,21 +125,31 @@ impl<'a> Run<'a> {
             let specs: Vec<_> = cells.iter().map(Cell::spec).collect();
             judged.extend(self.settle(&plan, &specs, &events, ready.get()));
         }
-        judge::judge_run(&plan, judged)
+        let mut results = judge::judge_run(&plan, judged);
+        if !results.explanations.is_empty() {
+            results.languages = explain::languages(targets.iter().filter_map(|(_, ready)| Some(&ready.get()?.build)));
+            judge::explain::explain(&mut results);
+        }
+        results
     }
 
     /// Fetches and builds what `cells` need, which are all of one target.
     fn prepare(&self, cells: &[Cell<'_>]) -> Result<Ready> {
         interrupt::check()?;
-        let (session, kit) = (self.session, self.session.prepare(cells)?);
+        self.build(&cells[0], self.session.prepare(cells)?)
+    }
+
+    /// Builds the tests for the target of `cell` with the tools of `kit`.
+    fn build(&self, cell: &Cell<'_>, kit: Kit) -> Result<Ready> {
+        let session = self.session;
         let build = self.project.build(&Site {
-            environment: &session.environment(cells[0].target, &kit),
+            environment: &session.environment(cell.target, &kit),
             selection: &self.plan.selection,
             with_cell: &|work| {
-                session.open_proved(&cells[0].for_build(), &kit, &session.machine_options(&[], &[]))?.attach(work)
+                session.open_proved(&cell.for_build(), &kit, &session.machine_options(&[], &[]))?.attach(work)
             },
         })?;
-        let snapshots = self.read_snapshots(&build.packages, &cells[0].target.name)?;
+        let snapshots = self.read_snapshots(&build.packages, &cell.target.name)?;
         Ok(Ready { kit, build, snapshots })
     }
 

@@ -6,7 +6,7 @@ pub(crate) mod records;
 mod results;
 pub(crate) mod snapshot;
 
-pub(crate) use self::explanation::{Cause, Explanation, Trial};
+pub(crate) use self::explanation::{Cause, Explanation, Language, Trial};
 pub(crate) use self::results::{
     CellError, CellName, CellResult, Difference, ErrorKind, Probe, Problem, Results, ShardOf, Status, TestResult,
     Unavailable, package_of,

@@ -1,14 +1,14 @@
 //! The result JSON, which only ever gains fields.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Explanation;
+use super::{Explanation, Language};
 use crate::model::error::write_error;
 use crate::model::properties::{Key, Value};
-use crate::model::{CellId, Outcome, Place, Properties, Versions};
+use crate::model::{CellId, Clue, Outcome, Place, Properties, Versions};
 
 const SCHEMA: u32 = 1;
 
@@ -27,6 +27,9 @@ pub(crate) struct Results {
     pub(crate) shard: Option<ShardOf>,
     /// Whether a filter chose among the tests.
     pub(crate) filtered: bool,
+    /// What the project's builds held. It is looked for only when there is a failure to explain.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) languages: BTreeSet<Language>,
     pub(crate) cells: Vec<CellResult>,
     /// What the request took in, and did not run.
     pub(crate) unavailable: Vec<Unavailable>,
@@ -169,6 +172,9 @@ pub(crate) struct TestResult {
     pub(crate) reason: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) facts: BTreeMap<String, String>,
+    /// What a closer look at its failure showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) clues: Vec<Clue>,
     /// What a test that did not pass printed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) output: Option<String>,
@@ -245,6 +251,7 @@ impl TestResult {
             ignored: false,
             reason: None,
             facts: BTreeMap::new(),
+            clues: Vec::new(),
             output: None,
             rerun: None,
             snapshot_name: None,

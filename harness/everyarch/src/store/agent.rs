@@ -10,6 +10,7 @@ use super::{Rustc, Store};
 use crate::catalog::Target;
 use crate::embedded;
 use crate::model::error::Result;
+use crate::model::properties::{VECTOR_BITS, ZEROING_BLOCK};
 use crate::os::files;
 use crate::os::process;
 
@@ -22,6 +23,7 @@ const PRELUDE: &str = r#"#define _GNU_SOURCE
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <stdlib.h>
+void everyarch_measure(void);
 #define hwcap(bit) (getauxval(AT_HWCAP) >> (bit) & 1)
 #define hwcap2(bit) (getauxval(AT_HWCAP2) >> (bit) & 1)
 "#;
@@ -30,8 +32,11 @@ fn probe_source(target: &Target) -> String {
     let probe = &target.probe;
     let mut code = format!("{PRELUDE}{}\n__attribute__((constructor)) static void probe(void) {{\n", probe.prelude);
     code += "    if (!getenv(\"EVERYARCH_PROBE\")) return;\n";
-    let _ =
-        writeln!(code, "    printf(\"vector_bits=%ld\\n\", (long)({}));", probe.vector_bits.as_deref().unwrap_or("0"));
+    code += "    everyarch_measure();\n";
+    for (key, expression) in [(VECTOR_BITS, &probe.vector_bits), (ZEROING_BLOCK, &probe.zeroing_block)] {
+        let (key, expression) = (key.as_str(), expression.as_deref().unwrap_or("0"));
+        let _ = writeln!(code, "    printf(\"{key}=%ld\\n\", (long)({expression}));");
+    }
     for (name, test) in &probe.features {
         let _ = writeln!(code, "    printf(\"feature.{name}=%s\\n\", ({test}) ? \"true\" : \"false\");");
     }
@@ -56,8 +61,13 @@ pub(super) fn build(
         let hint = format!("`everyarch doctor {}` checks the compiler and the target's `[probe]`", target.name);
         process::run(compiler.command().args(["-c", "-fPIC", "isa.c"]).current_dir(&work))
             .map_err(|e| e.help(&hint))?;
+        // Where a conversion is a call, C gets libgcc's routine. Left to the last link, this would get Rust's.
+        let measures = ["-r", "-nostdlib", "-fPIC", "-O2", "probe.c", "-lgcc", "-o", "probe.o"];
+        process::run(compiler.command().args(measures).current_dir(&work))?;
         let trap = staging.dir.join(TRAP_LIBRARY);
-        process::run(compiler.command().args(["-shared", "-fPIC", "trap.c", "-o", trap.as_str()]).current_dir(&work))?;
+        process::run(
+            compiler.command().args(["-shared", "-fPIC", "trap.c", "-ldl", "-o", trap.as_str()]).current_dir(&work),
+        )?;
         let linker = format!("-Clinker={}", compiler.write_linker(&work)?);
         let mut command = Command::new(rustc.program("rustc"));
         command.args([
@@ -68,7 +78,7 @@ pub(super) fn build(
             "-Cpanic=abort",
             "-Cstrip=symbols",
         ]);
-        command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-args=isa.o -lgcc"]);
+        command.args(["-Ctarget-feature=-crt-static", &linker, "-Clink-args=isa.o probe.o -lgcc"]);
         command.args(&target.rustflags);
         command.args(link.iter().map(|flag| format!("-Clink-arg={flag}")));
         command.args(["--target", &target.triple, "--sysroot", std.as_str(), "-o", staging.dir.join("agent").as_str()]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Folder, cell, test};
+use crate::fixture::{Folder, cell, test, with};
 
 const MANIFEST: &str = "[package]\nname = \"c\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[workspace]\n";
 const TESTS: &str = r#"
@@ -99,4 +99,54 @@ fn a_stray_timeout_does_not_blur_the_cause_of_a_failure() {
     let folder = Folder::with_run(outcomes.map(|(target, cpu, end)| cell(target, cpu, vec![test("t", end)])).to_vec());
     assert!(folder.ok("report run.json --json out.json").contains("; it also timed out in riscv64 user/b\n"));
     assert_eq!(causes(&folder.json("out.json")), [("t", &json!(["endian", "arch"]))]);
+}
+
+/// A cell of `target` whose C is as on i686, or else as on x86_64.
+fn c_cell(target: &str, result: Value) -> Value {
+    let mut cell = cell(target, "c", vec![result]);
+    let bits = if target == "i686" { 32 } else { 64 };
+    let more =
+        json!({ "pointer_width": bits, "time_bits": bits, "file_offset_bits": bits, "excess_precision": bits == 32 });
+    cell["probe"] = with(cell["probe"].take(), more);
+    cell
+}
+
+/// The causes of a test that fails only on i686, and whether the first is confirmed. Each of `rebuilds` has the flags,
+/// and how often the test passed and failed with them.
+fn judged(failure: Value, languages: Value, rebuilds: &[(&str, u32, u32)]) -> (Value, bool) {
+    let trial = |(flags, passed, failed): &(&str, u32, u32)| {
+        let counts = json!({ "flags": Vec::from_iter(flags.split(' ')), "passed": passed, "failed": failed });
+        with(c_cell("i686", Value::Null), counts)
+    };
+    let trials: Vec<_> = rebuilds.iter().map(trial).collect();
+    let explanations = json!([{ "binary": "c::lib", "name": "t", "causes": [], "text": "", "trials": trials }]);
+    let cells = [c_cell("x86_64", test("t", "pass")), c_cell("i686", with(test("t", "fail"), failure))];
+    let folder = Folder::new();
+    let results = json!({ "schema": 1, "languages": languages, "cells": cells, "explanations": explanations });
+    folder.write("run.json", &results.to_string());
+    folder.ok("report run.json --json out.json");
+    let found = folder.json("out.json")["explanations"][0].take();
+    (found["causes"].clone(), found["confirmed"] == true)
+}
+
+#[test]
+fn a_rebuild_confirms_or_refutes_only_when_it_does_not_waver() {
+    const SSE: &str = "-msse2 -mfpmath=sse";
+    const OFFSETS: &str = "-D_FILE_OFFSET_BITS=64";
+    const TIMES: &str = "-D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64";
+    let in_c = |rebuilds: &[_]| judged(json!({}), json!(["c"]), rebuilds);
+    let all = (json!(["pointer-width", "x87", "file-offset", "time-width", "arch"]), false);
+    assert_eq!(in_c(&[]), all);
+    assert_eq!(in_c(&[(SSE, 3, 0)]), (json!(["x87"]), true));
+    assert_eq!(in_c(&[(SSE, 1, 0)]), all);
+    assert_eq!(in_c(&[(SSE, 2, 1)]), all);
+    assert_eq!(in_c(&[(SSE, 0, 1), (OFFSETS, 0, 1)]), (json!(["pointer-width", "time-width", "arch"]), false));
+    // The flags for time_t widen off_t too.
+    assert_eq!(in_c(&[(TIMES, 3, 0), (OFFSETS, 3, 0)]), (json!(["file-offset"]), true));
+    assert_eq!(in_c(&[(OFFSETS, 0, 1), (TIMES, 3, 0)]), (json!(["time-width"]), true));
+
+    assert_eq!(judged(json!({}), json!(["rust"]), &[]), (json!(["pointer-width", "arch"]), false));
+    let listing = json!({ "clues": [{ "kind": "unfinished-listing" }] });
+    assert_eq!(judged(listing.clone(), json!(["c"]), &[(OFFSETS, 3, 0)]), (json!(["mode", "file-offset"]), false));
+    assert_eq!(judged(listing, json!(["c"]), &[(SSE, 3, 0)]), (json!(["x87"]), true));
 }

@@ -9,6 +9,9 @@ fn the_terminal_shows_a_failure_once_with_its_explanation() {
     let shown = Folder::with_run(mixed_run()).ok("report run.json");
     let order = "FAIL c::lib order\n    \
         why: fails only on big-endian (s390x), or on that one ISA; the cells that ran cannot tell which\n    \
+        suspects: endian, arch\n    \
+        fix in Rust: name the order with from_le_bytes and to_be_bytes, not with the _ne_ forms or a transmute\n    \
+        fix in C: assemble values from bytes by shifts, or with le32toh; do not cast a byte buffer to a wider type\n    \
         in s390x (every cell)\n    | thread 'order' (10) panicked\n    | \tleft: 1\n    \
         rerun: everyarch test s390x -- order\n\n";
     assert!(shown.contains(order), "{shown}");
@@ -58,7 +61,8 @@ fn the_least_that_a_result_file_holds_is_enough() {
     let least = |target, outcome| json!({ "target": target, "mode": "user", "cpu": "c", "page_size": 4096, "tests": [test("t", outcome)] });
     let folder = Folder::with_run(vec![least("a", "pass"), least("b", "fail")]);
     folder.ok("report run.json --json out.json --junit out.xml --html out.html --markdown out.md");
-    let expected = json!([{ "binary": "c::lib", "name": "t", "causes": ["arch"], "text": "fails only on b" }]);
+    let expected =
+        json!([{ "binary": "c::lib", "name": "t", "causes": ["arch"], "confirmed": false, "text": "fails only on b" }]);
     assert_eq!(folder.json("out.json")["explanations"], expected);
 }
 

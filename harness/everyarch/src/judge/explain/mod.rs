@@ -1,47 +1,60 @@
-//! Names the simplest property that separates the cells where a test fails from those where it passes.
+//! Says why a test fails where it does, and which experiment would tell more.
 //!
-//! An explanation is a pure function of the cells' results and of the further trials of `--explain`, so merged shards
-//! get the same one as a single run.
+//! An explanation is a pure function of the cells' results and of the further trials, so merged shards get the same one
+//! as a single run.
 
+mod conclusion;
 mod condition;
-mod experiment;
+mod further;
+mod property;
+mod rebuild;
 mod rule;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod twin;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use self::experiment::{MOST_FURTHER_CELLS, Worth, appraise};
+use self::conclusion::Case;
+pub(crate) use self::conclusion::{Basis, Conclusion};
+pub(crate) use self::further::{Benefit, MOST_FURTHER_CELLS};
+pub(crate) use self::rebuild::Proposal;
 pub(crate) use self::traits::{Sample, Traits};
+use self::traits::{Split, distinct};
 use crate::model::Outcome;
-use crate::schema::{Cause, CellResult, Explanation, Results, Trial};
+use crate::schema::{Cause, CellResult, Explanation, Language, Results, TestResult, Trial};
 
 /// All that is known of one test that fails somewhere.
 #[derive(Default)]
 pub(crate) struct Evidence<'a> {
-    /// The run's cells where it passed or failed, each with whether it failed.
-    pub(crate) cells: Vec<(&'a CellResult, bool)>,
+    /// Its results in the run's cells where it passed or failed.
+    pub(crate) cells: Vec<(&'a CellResult, &'a TestResult)>,
     /// Whether a failure of it makes the run fail.
     pub(crate) unexpected: bool,
     /// Whether it failed among other tests and passed alone.
-    pub(crate) unstable: bool,
+    unstable: bool,
     retried: bool,
     /// The cells where it timed out, if it fails outright in others. A busy host may be all that is behind these.
     timeouts: Vec<String>,
+    languages: BTreeSet<Language>,
+    /// The causes that the words of its failures speak for.
+    hinted: Vec<Cause>,
+    /// See [`Explanation::decide`].
+    pub(crate) decide: Option<String>,
     pub(crate) trials: Vec<Trial>,
 }
 
 impl Evidence<'_> {
-    /// One sample for each cell, be it the run's or a further one.
+    /// One sample for each cell, be it the run's or a further one, with the project's own build.
     pub(crate) fn samples(&self) -> Vec<Sample> {
-        let mut samples: Vec<_> = self.cells.iter().map(|(cell, fails)| Sample::of_result(cell, *fails)).collect();
-        for trial in &self.trials {
-            let tried = Sample::of_trial(trial);
+        let mut samples: Vec<_> = self.cells.iter().map(|(cell, test)| Sample::of_result(cell, test)).collect();
+        for tried in self.trials.iter().filter(|trial| trial.flags.is_empty()).map(Sample::of_trial) {
             match samples.iter_mut().find(|sample| sample.traits.cell == tried.traits.cell) {
                 Some(sample) => {
                     sample.passed = sample.passed.saturating_add(tried.passed);
                     sample.failed = sample.failed.saturating_add(tried.failed);
+                    sample.clues.extend(tried.clues);
                 }
                 None => samples.push(tried),
             }
@@ -50,25 +63,60 @@ impl Evidence<'_> {
         samples
     }
 
+    fn case<'c>(&'c self, samples: &'c [Sample]) -> Case<'c> {
+        Case { samples, trials: &self.trials, languages: &self.languages, hinted: &self.hinted }
+    }
+
+    fn with_split<T>(&self, work: impl FnOnce(&Split<'_>) -> T) -> T {
+        let samples = self.samples();
+        work(&Split::new(&samples, &self.case(&samples).leads()))
+    }
+
+    /// What each of `candidates` would tell, which are cells that the test has not run in.
+    pub(crate) fn appraise(&self, candidates: &[Traits]) -> Vec<Benefit> {
+        self.with_split(|split| further::appraise(split, candidates))
+    }
+
+    /// The rebuilds that could tell something, in the order to make them.
+    pub(crate) fn rebuilds(&self) -> Vec<Proposal> {
+        if self.case(&[]).may_hold(Language::C) { self.with_split(rebuild::proposals) } else { Vec::new() }
+    }
+
+    /// The pairs of `cells`, by their places, that could confirm `cause`: the one that should fail, and its twin.
+    pub(crate) fn twins(&self, cause: Cause, cells: &[&Traits]) -> Vec<[usize; 2]> {
+        self.with_split(|split| twin::candidates(cause, split, cells))
+    }
+
+    pub(crate) fn conclusion(&self) -> Conclusion {
+        let samples = self.samples();
+        let text = match samples.iter().find(|sample| sample.is_mixed()) {
+            _ if self.retried => "it failed, and passed on a retry".to_owned(),
+            _ if self.unstable => "it failed among other tests and passed alone".to_owned(),
+            Some(mixed) => format!("it failed {} of {} runs in {}", mixed.failed, mixed.runs(), mixed.traits.cell),
+            None => return self.case(&samples).conclude(),
+        };
+        Conclusion::flaky(&text)
+    }
+
     /// The explanation of the test with this binary and name.
-    pub(crate) fn conclude(self, (binary, name): (&str, &str)) -> Explanation {
-        let (causes, mut text) = self.explain();
+    pub(crate) fn explain(self, (binary, name): (&str, &str)) -> Explanation {
+        let Conclusion { mut causes, mut text, basis, .. } = self.conclusion();
         if !self.timeouts.is_empty() {
             text += &format!("; it also timed out in {}", self.timeouts.join(", "));
         }
-        Explanation { binary: binary.to_owned(), name: name.to_owned(), causes, text, trials: self.trials }
-    }
-
-    fn explain(&self) -> (Vec<Cause>, String) {
-        let samples = self.samples();
-        match samples.iter().find(|sample| sample.is_mixed()) {
-            _ if self.retried => (vec![Cause::Flaky], "is flaky: it failed, and passed on a retry".into()),
-            _ if self.unstable => (vec![Cause::Flaky], "is flaky: it failed among other tests and passed alone".into()),
-            Some(mixed) => {
-                let (failed, runs, cell) = (mixed.failed, mixed.runs(), &mixed.traits.cell);
-                (vec![Cause::Flaky], format!("is flaky: it failed {failed} of {runs} runs in {cell}"))
-            }
-            None => rule::explain(&samples),
+        // Those who read the JSON know the size of the address space as a feature of the cpu too.
+        if let Some(at) = causes.iter().position(|cause| *cause == Cause::AddressSpace) {
+            causes.insert(at + 1, Cause::CpuFeature);
+        }
+        let fails_natively = causes == [Cause::Everywhere] && self.samples().iter().any(|s| s.traits.is_native());
+        Explanation {
+            binary: binary.to_owned(),
+            name: name.to_owned(),
+            causes: distinct(causes),
+            confirmed: basis == Basis::Experiment,
+            text,
+            decide: self.decide.filter(|_| self.unexpected && basis == Basis::Correlation && !fails_natively),
+            trials: self.trials,
         }
     }
 }
@@ -86,16 +134,23 @@ pub(crate) fn evidence(results: &Results) -> BTreeMap<(&str, &str), Evidence<'_>
             if test.outcome == Outcome::Timeout && outright.contains(&(&test.binary, &test.name)) {
                 evidence.timeouts.push(cell.id().to_string());
             } else {
-                evidence.cells.push((cell, test.outcome.is_failure()));
+                evidence.cells.push((cell, test));
             }
             evidence.unexpected |= test.is_unexpected();
             evidence.unstable |= test.unstable;
             evidence.retried |= test.retried;
         }
     }
+    for ((_, name), evidence) in &mut found {
+        let failures = evidence.cells.iter().map(|(_, test)| test).filter(|test| test.outcome.is_failure());
+        let texts = distinct(failures.flat_map(|test| [test.reason.as_deref(), test.output.as_deref()]).flatten());
+        evidence.hinted = conclusion::hinted(texts.into_iter().chain([*name]));
+        evidence.languages.clone_from(&results.languages);
+    }
     for earlier in &results.explanations {
         if let Some(evidence) = found.get_mut(&(&*earlier.binary, &*earlier.name)) {
             evidence.trials.extend_from_slice(&earlier.trials);
+            evidence.decide = evidence.decide.take().or_else(|| earlier.decide.clone());
         }
     }
     found
@@ -103,5 +158,5 @@ pub(crate) fn evidence(results: &Results) -> BTreeMap<(&str, &str), Evidence<'_>
 
 /// Works out the explanations anew, from the cells and from the trials that the present ones hold.
 pub(crate) fn explain(results: &mut Results) {
-    results.explanations = evidence(results).into_iter().map(|(test, evidence)| evidence.conclude(test)).collect();
+    results.explanations = evidence(results).into_iter().map(|(test, evidence)| evidence.explain(test)).collect();
 }

@@ -3,27 +3,32 @@
 //! From the simplest: one condition; one condition within the ISAs that fail; a rule for each ISA; two conditions at
 //! once; a list of cells.
 
-use std::collections::BTreeMap;
-
-use super::condition::Condition;
-use super::traits::{Sample, Split, distinct};
+use super::condition::{Bound, Condition};
+use super::traits::{Split, distinct};
 use crate::model::properties::platform;
 use crate::model::text::count;
 use crate::schema::Cause;
 
-/// The causes and the text for samples that hold a failure, and no cell that both passed and failed.
-pub(super) fn explain(samples: &[Sample]) -> (Vec<Cause>, String) {
-    let split = Split::new(samples);
+/// How many rival causes a text spells out.
+const MOST_PHRASES: usize = 3;
+
+/// The causes and the text for a test that fails somewhere. `repeated` says that a failure was seen to come again.
+pub(super) fn explain(split: &Split<'_>, repeated: bool) -> (Vec<Cause>, String) {
     if split.passing.is_empty() {
         let text = match &split.failing[..] {
             [_] => "fails in the only cell that ran it".to_owned(),
             all => format!("fails in all {} that ran it", count(all.len(), "cell")),
         };
-        let emulated = split.failing.iter().all(|cell| cell.is_translated());
-        return (vec![Cause::Everywhere], if emulated { text + ", under qemu-user" } else { text });
+        let remark = if split.failing.iter().all(|cell| cell.is_translated()) {
+            ", under qemu-user"
+        } else if split.failing.len() > 1 && split.failing.iter().any(|cell| cell.is_native()) {
+            ", the host among them, so this is no portability bug"
+        } else {
+            ""
+        };
+        return (vec![Cause::Everywhere], text + remark);
     }
-    let repeated = samples.iter().any(|sample| sample.failed > 1);
-    let rule = one_condition(&split).unwrap_or_else(|| by_isa(&split, repeated));
+    let rule = one_condition(split).unwrap_or_else(|| by_isa(split, repeated));
     let doubt = if rule.in_doubt { "; the cells that ran cannot tell which" } else { "" };
     (rule.causes, format!("fails only {}{doubt}", rule.phrase))
 }
@@ -36,21 +41,54 @@ struct Rule {
     in_doubt: bool,
 }
 
-/// Rival conditions that each separate the cells, by cause. The first of each is the one to name.
-type Rivals<'a> = BTreeMap<Cause, Vec<Condition<'a>>>;
+/// A cause that separates the cells.
+struct Rival<'a> {
+    cause: Cause,
+    /// The first is the one to name.
+    conditions: Vec<Condition<'a>>,
+    /// The one ISA whose cells it separates, if it does not separate all.
+    only_on: Option<&'a str>,
+}
 
-fn rivals<'a>(split: &Split<'a>) -> Rivals<'a> {
-    let mut found = Rivals::new();
+/// The causes that each separate the cells, from the best supported.
+fn rivals<'a>(split: &Split<'a>) -> Vec<Rival<'a>> {
+    let mut found = Vec::<Rival<'_>>::new();
     for condition in Condition::true_of_failures(split, &split.all().collect::<Vec<_>>()) {
         if condition.is_false_of_passes(split) && condition.has_contrast(split) {
-            found.entry(condition.cause()).or_default().push(condition);
+            let cause = condition.cause();
+            match found.iter_mut().find(|rival| rival.cause == cause) {
+                Some(rival) => rival.conditions.push(condition),
+                None => found.push(Rival { cause, conditions: vec![condition], only_on: None }),
+            }
         }
     }
+    rank(&mut found, split);
     found
 }
 
+fn rank(rivals: &mut [Rival<'_>], split: &Split<'_>) {
+    let favoured = &split.leads.favoured;
+    rivals.sort_by_key(|rival| {
+        // One size in the middle of a range fits whatever else sets one cpu apart.
+        let is_far_fetched = matches!(rival.conditions[0].bound(), Some(Bound::Exactly(_)));
+        let place = favoured.iter().position(|cause| *cause == rival.cause).unwrap_or(favoured.len());
+        (place, is_weak(rival.cause, split), rival.only_on.is_some(), is_far_fetched, rival.cause)
+    });
+}
+
+/// Whether `cause` fits so easily by chance that "it is these ISAs" is the better guess.
+fn is_weak(cause: Cause, split: &Split<'_>) -> bool {
+    // Every ISA has sizes of its own, so some bound fits most lists of ISAs.
+    let is_size = matches!(cause, Cause::AddressSpace | Cause::CacheLine);
+    !split.leads.favoured.contains(&cause) && (cause > Cause::Arch || is_size && split.follows_isas())
+}
+
+fn has_cause(rivals: &[Rival<'_>], cause: Cause) -> bool {
+    rivals.iter().any(|rival| rival.cause == cause)
+}
+
 /// "a", "a and b", "a, b and c".
-fn list<T: AsRef<str>>(words: &[T], last_joint: &str) -> String {
+pub(super) fn list<T: AsRef<str>>(words: &[T], last_joint: &str) -> String {
     let words: Vec<_> = words.iter().map(T::as_ref).collect();
     match &words[..] {
         [most @ .., last] if !most.is_empty() => format!("{} {last_joint} {last}", most.join(", ")),
@@ -70,24 +108,32 @@ fn phrase(conditions: &[Condition<'_>]) -> String {
         (!names.is_empty()).then(|| format!("{} {}", if wanted { "with" } else { "without" }, list(&names, "or")))
     };
     let both: Vec<_> = [first_has, !first_has].into_iter().filter_map(features).collect();
-    let addresses = conditions.iter().find(|condition| matches!(condition, Condition::Addresses(_)));
-    let addresses = addresses.map_or_else(String::new, |condition| format!(", or {}", condition.phrase()));
-    format!("on a cpu {}{addresses}", both.join(", or "))
+    format!("on a cpu {}", both.join(", or "))
 }
 
 impl Rule {
-    /// The rule that names each of the rivals, with the ISAs that fail after the first.
-    fn of(rivals: &Rivals<'_>, isas: &[&str]) -> Self {
-        let mut phrases: Vec<_> = rivals.values().map(|conditions| phrase(conditions)).collect();
-        if rivals.keys().next() != Some(&Cause::Arch) && !isas.is_empty() {
-            phrases[0] += &format!(" ({})", isas.join(", "));
-            if let (Some(Condition::Isa(_, true)), Some(last)) =
-                (rivals.get(&Cause::Arch).and_then(|conditions| conditions.first()), phrases.last_mut())
-            {
-                *last = "on that one ISA".into();
-            }
+    /// The rule that names the rivals, with the ISAs that fail after the first.
+    fn of(rivals: &[Rival<'_>], isas: &[&str]) -> Self {
+        let mut phrases = Vec::new();
+        for rival in rivals.iter().take(MOST_PHRASES) {
+            let own = phrase(&rival.conditions);
+            phrases.push(match (rival.only_on, &rival.conditions[0]) {
+                (Some(isa), _) => format!("on {isa} {}", own.replacen("on a cpu", "with a cpu", 1)),
+                (_, Condition::Isa(_, true)) if !phrases.is_empty() => "on that one ISA".into(),
+                (_, Condition::Isa(..)) => own,
+                _ if phrases.is_empty() && !isas.is_empty() => format!("{own} ({})", isas.join(", ")),
+                _ => own,
+            });
         }
-        Rule { causes: rivals.keys().copied().collect(), in_doubt: phrases.len() > 1, phrase: phrases.join(", or ") }
+        let unnamed = rivals.len() - phrases.len();
+        phrases.extend((unnamed > 0).then(|| format!("for {}", count(unnamed, "other reason"))));
+        let causes = rivals.iter().map(|rival| rival.cause).collect();
+        Rule { causes, in_doubt: phrases.len() > 1, phrase: phrases.join(", or ") }
+    }
+
+    /// The rule that says no more than which ISAs fail.
+    fn plain(isas: &[&str]) -> Self {
+        Rule { causes: vec![Cause::Arch], phrase: format!("on {}", list(isas, "and")), in_doubt: false }
     }
 
     fn on(self, isas: &[&str]) -> Self {
@@ -100,24 +146,35 @@ impl Rule {
 
 fn one_condition(split: &Split<'_>) -> Option<Rule> {
     let isas = split.failing_isas();
-    let mut everywhere = rivals(split);
+    let (mut found, within) = (rivals(split), rivals(&split.on(&isas)));
     // A feature belongs to its ISA, so it is no simpler than another condition that holds only there.
-    if everywhere.values().all(|conditions| conditions[0].belongs_to_an_isa()) {
-        let within = rivals(&split.on(&isas));
-        if within.iter().any(|(cause, own)| everywhere.get(cause).is_none_or(|all| !all.contains(&own[0]))) {
+    if found.iter().all(|rival| rival.conditions[0].belongs_to_an_isa()) {
+        let is_new = |own: &Rival<'_>| found.iter().all(|rival| !rival.conditions.contains(&own.conditions[0]));
+        if within.iter().any(is_new) {
             return Some(Rule::of(&within, &[]).on(&isas));
         }
+    } else if let [isa] = isas[..] {
+        // The other ISAs may pass only because they run other code, so they clear no cause that fits on this one.
+        let local: Vec<_> = within.into_iter().filter(|own| !has_cause(&found, own.cause)).collect();
+        found.extend(local.into_iter().map(|own| Rival { only_on: Some(isa), ..own }));
+        rank(&mut found, split);
     }
     // "On all but one" is worth saying only as the rival of a property.
-    if everywhere.len() == 1 && isas.len() > 1 {
-        everywhere.remove(&Cause::Arch);
+    if found.len() == 1 && isas.len() > 1 {
+        found.retain(|rival| rival.cause != Cause::Arch);
     }
-    let passes_too = match (everywhere.len(), &everywhere.values().next()?[0]) {
+    let first = found.first()?;
+    let passes_too = match (found.len(), &first.conditions[0]) {
         (1, Condition::Platform(platform::TRANSLATOR, true)) => " and passes on a real kernel",
         (1, Condition::Platform(platform::TRANSLATOR, false)) => " and passes under qemu-user",
         _ => "",
     };
-    let rule = Rule::of(&everywhere, if passes_too.is_empty() { &isas } else { &[] });
+    if is_weak(first.cause, split) && !has_cause(&found, Cause::Arch) {
+        let (plain, weak) = (Rule::plain(&isas), Rule::of(&found, &[]));
+        let phrase = format!("{}, or {}", plain.phrase, weak.phrase);
+        return Some(Rule { causes: [plain.causes, weak.causes].concat(), phrase, in_doubt: true });
+    }
+    let rule = Rule::of(&found, if passes_too.is_empty() { &isas } else { &[] });
     Some(Rule { phrase: rule.phrase + passes_too, ..rule })
 }
 
@@ -126,19 +183,17 @@ fn by_isa(split: &Split<'_>, repeated: bool) -> Rule {
     let (partly, wholly): (Vec<_>, Vec<_>) = split.failing_isas().into_iter().partition(|isa| passing.contains(isa));
     let mut found: Vec<_> = partly.iter().map(|isa| rivals(&split.on(&[isa]))).collect();
     // A cause that fits on each ISA is likelier than a different one on each.
-    let shared = |cause: &&Cause| found.iter().all(|rivals| rivals.contains_key(cause));
-    let shared: Vec<Cause> = found.iter().flat_map(Rivals::keys).filter(shared).copied().collect();
+    let causes = found.iter().flatten().map(|rival| rival.cause);
+    let shared: Vec<_> = causes.filter(|cause| found.iter().all(|rivals| has_cause(rivals, *cause))).collect();
     if !shared.is_empty() {
-        found.iter_mut().for_each(|rivals| rivals.retain(|cause, _| shared.contains(cause)));
+        found.iter_mut().for_each(|rivals| rivals.retain(|rival| shared.contains(&rival.cause)));
     }
 
     let mut rules = Vec::new();
     if !wholly.is_empty() {
         let clear = passing.iter().filter(|isa| !partly.contains(isa));
         let rest = split.on(&wholly.iter().chain(clear).copied().collect::<Vec<_>>());
-        let plain =
-            || Rule { causes: vec![Cause::Arch], phrase: format!("on {}", list(&wholly, "and")), in_doubt: false };
-        rules.push(one_condition(&rest).filter(|_| !rest.passing.is_empty()).unwrap_or_else(plain));
+        rules.push(one_condition(&rest).filter(|_| !rest.passing.is_empty()).unwrap_or_else(|| Rule::plain(&wholly)));
     }
     for (isa, rivals) in partly.iter().zip(&found) {
         let own = split.on(&[isa]);
@@ -158,8 +213,10 @@ fn by_isa(split: &Split<'_>, repeated: bool) -> Rule {
 
 fn two_conditions(split: &Split<'_>) -> Option<Rule> {
     let all = Condition::true_of_failures(split, &split.all().collect::<Vec<_>>());
-    let mut pairs = all.iter().enumerate().flat_map(|(at, a)| all[at + 1..].iter().map(move |b| (a, b)));
+    let pairs = all.iter().enumerate().flat_map(|(at, a)| all[at + 1..].iter().map(move |b| (a, b)));
+    // Two bounds on one size would read as a contradiction.
     let (a, b) = pairs
+        .filter(|(a, b)| a.cause() != b.cause() || a.bound().is_none())
         .find(|(a, b)| split.passing.iter().all(|cell| a.holds(cell) == Some(false) || b.holds(cell) == Some(false)))?;
     let phrase = format!("{} and {}", a.phrase(), b.phrase());
     Some(Rule { causes: distinct([a.cause(), b.cause()]), phrase, in_doubt: false })

@@ -8,10 +8,10 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::findings::{differences, errors, instability, name_cells, problems, provenance, state, trials};
+use super::findings::{differences, errors, instability, name_cells, problems, provenance, state};
 use super::output::output_of;
 use super::terminal::{status_word, tally, totals};
-use super::{one_line, printable};
+use super::{advice, one_line, printable};
 use crate::model::properties::{CHAR_SIGNED, ENDIAN, POINTER_WIDTH, VECTOR_BITS};
 use crate::model::text::page_size;
 use crate::schema::{CellResult, Results, Status, TestResult};
@@ -161,8 +161,10 @@ fn data(results: &Results) -> Value {
         if row.details.iter().all(|place| *place == 0) {
             row.details.clear();
         }
-        row.why = (explanations.get(&(binary, name)))
-            .map(|found| json!({ "causes": found.causes, "text": one_line(&found.text), "trials": trials(found) }));
+        row.why = explanations.get(&(binary, name)).map(|found| {
+            let lines = advice::lines(found).into_iter().map(|(label, text)| texts.place(format!("{label}: {text}")));
+            json!({ "causes": found.causes, "text": one_line(&found.text), "lines": lines.collect::<Vec<_>>() })
+        });
         rows.push(row);
     }
     let variant = results.variant.iter().map(|variant| format!("against {variant}"));

@@ -21,7 +21,7 @@
  * @property {string} name
  * @property {string} states A key of `STATES` for each cell. A capital letter makes the run fail.
  * @property {number[]} [details] A place in `details` for each cell.
- * @property {{causes: string[], text: string, trials: string | null}} [why]
+ * @property {{causes: string[], text: string, lines: number[]}} [why] The lines are places among the texts.
  *
  * @typedef {object} Report
  * @property {boolean} good
@@ -274,7 +274,7 @@ function drawDetail() {
   if (!test) return pane.replaceChildren(make("p", "faint", "No test matches."));
   pane.replaceChildren(make("h2", "", test.name, " ", make("span", "faint", texts[test.binary])));
   if (test.why) pane.append(make("p", "why", ...causes(test), `It ${test.why.text}.`));
-  if (test.why?.trials) pane.append(make("p", "faint", `Tried: ${test.why.trials}.`));
+  for (const line of test.why?.lines ?? []) pane.append(make("p", "faint", texts[line]));
   const state = test.states[shown.column];
   const { reason, output, rerun, differences } = detail(test, shown.column);
   const words = [reason, ...differences].filter(Boolean).map((text) => `; ${texts[text]}`);

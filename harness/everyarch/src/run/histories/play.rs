@@ -82,7 +82,7 @@ impl Stage<'_> {
     fn run(&self, program: &Program) -> Truth {
         let protocol: Box<dyn Protocol> = match program.framework {
             Framework::Libtest => Box::new(Libtest(Launch::default())),
-            Framework::Gtest => Box::new(Gtest::new(Launch::default(), vec![Choice::default()])),
+            Framework::Gtest => Box::new(Gtest::new(Launch::default(), vec![Choice::default()], None)),
             Framework::Programs => Box::new(programs(program)),
             Framework::Delegated => return self.delegate(program),
         };
@@ -139,7 +139,7 @@ fn programs(program: &Program) -> Programs {
     let action = |number: usize| match program.tests[number].nature {
         Nature::Ignored => Action::Settled(Verdict::ignored("ignored"), Place::Cell),
         Nature::Compiles => Action::Settled(Verdict::of(Outcome::Pass), Place::Compiler),
-        _ => Action::Run(Launch::default().with_args([number.to_string()]), Expectation::default()),
+        _ => Action::Run(Launch::default().with_args([number.to_string()]), Expectation::Succeeds),
     };
     let tests = program.ids().into_iter().enumerate().map(|(number, id)| (id, action(number)));
     Programs { tests: tests.collect(), ..Programs::default() }

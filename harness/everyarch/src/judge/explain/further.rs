@@ -5,26 +5,30 @@
 //! emulator is a suspect too.
 
 use super::condition::{Bound, Condition};
-use super::traits::{Sample, Split, Traits, distinct};
+use super::traits::{Split, Traits, distinct};
 use crate::schema::Cause;
 
-/// How many further cells one test may take.
+/// How many further cells one test may take of the quick ones, and how many of the others.
 pub(crate) const MOST_FURTHER_CELLS: usize = 8;
-/// How much more it counts to decide between two causes that the explanation names than to clear a suspect.
-const RIVALS: usize = 32;
+/// How many cleared suspects the chance of deciding between named causes is worth.
+const MAY_DECIDE: usize = 8;
 /// A property that this many failing ISAs share is taken to be no coincidence.
-const ISAS_BEYOND_CHANCE: usize = 4;
+pub(super) const ISAS_BEYOND_CHANCE: usize = 4;
 
 /// What a further cell would tell, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Worth {
-    Nothing,
-    /// It may decide something, by a property that only its probe can tell.
-    Unknown,
+pub(crate) enum Benefit {
+    None,
+    /// It may clear a suspect, by a property that only its probe can tell.
+    MayClear,
     /// It narrows one cause down: which feature, or which length.
-    Detail,
-    /// It decides between causes. The number grows with the pairs that it decides.
-    Causes(usize),
+    Narrows,
+    /// It may decide between causes that the explanation names, by a property that only its probe can tell.
+    MayDecide,
+    /// It decides between so many pairs of causes, of which no cell has put one to the test yet.
+    Clears(usize),
+    /// It decides between so many pairs of causes that the explanation names.
+    Decides(usize),
 }
 
 /// A condition that fits the cells so far, and the ISAs that it speaks of if not all.
@@ -39,9 +43,12 @@ fn suspects<'a>(split: &Split<'a>, candidates: &'a [Traits]) -> Vec<Suspect<'a>>
     let cells: Vec<_> = split.all().chain(candidates).collect();
     let fitting = Condition::true_of_failures(split, &cells).into_iter().filter_map(|condition| {
         let everywhere = condition.is_false_of_passes(split);
-        // Code that needs large pages is too rare to boot a guest for, unless a cell has pointed that way.
+        // Code that needs large pages, or fails at one size alone, is too rare to look for unless a cell points that way.
         let passes = if everywhere { &split.passing } else { &within.passing };
-        if matches!(condition, Condition::Pages(Bound::AtMost(_))) && passes.is_empty() {
+        let needs_large_pages =
+            condition.cause() == Cause::PageSize && matches!(condition.bound(), Some(Bound::AtMost(_)));
+        let is_far_fetched = needs_large_pages || matches!(condition.bound(), Some(Bound::Exactly(_)));
+        if is_far_fetched && passes.is_empty() {
             return None;
         }
         let fits = everywhere || condition.varies_within_an_isa() && condition.is_false_of_passes(&within);
@@ -67,7 +74,7 @@ fn suspects<'a>(split: &Split<'a>, candidates: &'a [Traits]) -> Vec<Suspect<'a>>
 }
 
 /// What a cell would tell, where the explanation so far has the causes `named`.
-fn worth(suspects: &[Suspect<'_>], named: &[Cause], cell: &Traits) -> Worth {
+fn benefit(suspects: &[Suspect<'_>], named: &[Cause], cell: &Traits) -> Benefit {
     let speaks = |suspect: &&Suspect<'_>| suspect.isas.as_ref().is_none_or(|isas| isas.contains(&cell.isa()));
     let predicting = |outcome: Option<bool>| {
         let these = suspects.iter().filter(speaks).filter(|suspect| suspect.condition.holds(cell) == outcome);
@@ -75,20 +82,21 @@ fn worth(suspects: &[Suspect<'_>], named: &[Cause], cell: &Traits) -> Worth {
     };
     let (failure, pass, unknown) = (predicting(Some(true)), predicting(Some(false)), predicting(None));
     let are_rivals = |a: &Cause, b: &Cause| a != b && named.contains(a) && named.contains(b);
-    let pairs = failure.iter().flat_map(|a| pass.iter().map(move |b| (a, b)));
-    let decided: usize = pairs.map(|(a, b)| if are_rivals(a, b) { RIVALS } else { usize::from(a != b) }).sum();
+    let pairs = failure.iter().flat_map(|a| pass.iter().map(move |b| (a, b))).filter(|(a, b)| a != b);
     let may_decide = unknown.iter().any(|a| failure.iter().chain(&pass).any(|b| are_rivals(a, b)));
-    match decided + if may_decide { RIVALS / 2 } else { 0 } {
-        0 if !failure.is_empty() && !pass.is_empty() => Worth::Detail,
-        0 if !unknown.is_empty() && suspects.iter().filter(speaks).count() > 1 => Worth::Unknown,
-        0 => Worth::Nothing,
-        weight => Worth::Causes(weight),
+    match (pairs.clone().filter(|(a, b)| are_rivals(a, b)).count(), pairs.count()) {
+        (rivals @ 1.., _) => Benefit::Decides(rivals),
+        (_, others @ 1..) => Benefit::Clears(others + usize::from(may_decide) * MAY_DECIDE),
+        _ if may_decide => Benefit::MayDecide,
+        _ if !failure.is_empty() && !pass.is_empty() => Benefit::Narrows,
+        _ if !unknown.is_empty() && suspects.iter().filter(speaks).count() > 1 => Benefit::MayClear,
+        _ => Benefit::None,
     }
 }
 
-/// The worth of each of `candidates`, which are cells that the test has not run in.
-pub(crate) fn appraise(samples: &[Sample], candidates: &[Traits]) -> Vec<Worth> {
-    let suspects = suspects(&Split::new(samples), candidates);
-    let (named, _) = super::rule::explain(samples);
-    candidates.iter().map(|cell| worth(&suspects, &named, cell)).collect()
+/// The benefit of each of `candidates`, which are cells that the test has not run in.
+pub(super) fn appraise(split: &Split<'_>, candidates: &[Traits]) -> Vec<Benefit> {
+    let suspects = suspects(split, candidates);
+    let (named, _) = super::rule::explain(split, true);
+    candidates.iter().map(|cell| benefit(&suspects, &named, cell)).collect()
 }

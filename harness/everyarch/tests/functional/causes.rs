@@ -1,1 +1,0 @@
-//! The cause that is named for each kind of portability fault.
