@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use crate::{oshcc, oshlib, oshrun};
+use crate::{census, oshcc, oshlib, oshrun};
 
 const NAME: &str = "cargo xtask";
 const MANIFEST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../Cargo.toml");
@@ -28,6 +28,8 @@ pub(crate) struct Args {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Compare other people's projects, test by test, with what their own runners give
+    Census(census::Args),
     /// Compile an OpenSHMEM program
     Oshcc(oshcc::Args),
     /// Run an OpenSHMEM program

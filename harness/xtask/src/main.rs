@@ -1,6 +1,7 @@
 //! The repository's own commands: `cargo xtask COMMAND`.
 
 mod args;
+mod census;
 mod oshcc;
 mod oshlib;
 mod oshrun;
@@ -16,6 +17,7 @@ fn main() -> ExitCode {
     }
     let args = Args::read(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
     match args.command {
+        Some(Command::Census(args)) => census::run(&args),
         Some(Command::Oshcc(args)) => toolchain::exit_code(oshcc::run(args)),
         Some(Command::Oshrun(args)) => toolchain::exit_code(oshrun::run(args)),
         Some(Command::Oshlib(args)) => toolchain::exit_code(oshlib::run(args)),

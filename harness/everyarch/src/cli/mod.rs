@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod shell;
 mod slurm;
+mod source;
 mod targets;
 mod test;
 
@@ -48,7 +49,7 @@ enum Command {
     Test(Box<test::Args>),
     /// Run one program of a target; also serves as a cargo runner
     Run(run::Args),
-    /// Run a host command with cargo, cc, pkg-config and CMake set up for a target
+    /// Run a host command with cargo, cc, pkg-config, CMake and Meson set up for a target
     Exec(exec::Args),
     /// Open a shell in a guest
     Shell(shell::Args),
@@ -58,6 +59,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Fill the cache for targets, so that --offline works
     Fetch(fetch::Args),
+    /// Unpack one of Debian's source packages
+    Source(source::Args),
     /// Empty the cache, or the part that belongs to some targets
     Clean(clean::Args),
     /// List the cells of a request, or the jobs of a CI matrix
@@ -106,6 +109,7 @@ fn dispatch(command: Command, caller: &str) -> Result<Ending> {
         Command::Targets(args) => targets::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Fetch(args) => fetch::run(&args),
+        Command::Source(args) => source::run(&args),
         Command::Clean(args) => clean::run(&args),
         Command::Matrix(args) => matrix::run(&args),
         Command::Merge(args) => merge::run(&args),

@@ -75,28 +75,42 @@ impl Store {
         let kept = fs::metadata(&list).ok().filter(|found| found.len() > 0);
         let age = kept.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_none_or(|age| age > LIST_LIFETIME) {
-            self.fetch_list(&mirror, suite, arch, &list)?;
+            self.fetch_list(suite, arch, &list)?;
         }
         let index = Arc::new(Index::parse(arch, &fs::read_to_string(&list).at("read", &list)?));
         indexes.insert(name, index.clone());
         Ok(index)
     }
 
-    fn fetch_list(&self, mirror: &Mirror, suite: &str, arch: &str, list: &Utf8Path) -> Result<()> {
-        let _bar = console::bar("Fetching", format!("Debian's package list for {arch}"), Meter::Time);
-        let work = self.scratch("apt")?;
+    /// Has apt read a release's list of the `kind` `deb` or `deb-src` into `work`. Gives the maker of its further commands.
+    pub(super) fn updated_apt<'w>(
+        &self,
+        work: &'w Utf8Path,
+        kind: &str,
+        suite: &str,
+        arch: &str,
+    ) -> Result<impl Fn() -> Result<Command> + use<'w>> {
+        let mirror = self.mirror()?;
         files::create_dir(work.join("parts"))?;
         // The sources format splits at spaces, so the keyring is named in the settings instead.
-        files::write(work.join("sources.list"), format!("deb [arch={arch}] {} {suite} main\n", mirror.address))?;
+        files::write(work.join("sources.list"), format!("{kind} [arch={arch}] {} {suite} main\n", mirror.address))?;
         fs::copy(&mirror.keyring, work.join("parts/debian.gpg")).at("read", &mirror.keyring)?;
         let sources = format!(
             "Dir::Etc::SourceList \"{work}/sources.list\";\nDir::Etc::SourceParts \"{work}/none\";\n\
              Dir::Etc::Trusted \"{work}/none.gpg\";\nDir::Etc::TrustedParts \"{work}/parts\";\n\
              APT::Architecture \"{arch}\";\nAPT::Architectures \"{arch}\";\n"
         );
-        process::run(apt("apt-get", &work, &sources)?.args(["update", "--error-on=any"])).map_err(|error| {
+        let command = move || apt("apt-get", work, &sources);
+        process::run(command()?.args(["update", "--error-on=any"])).map_err(|error| {
             error.help("EVERYARCH_MIRROR names another Debian mirror, and EVERYARCH_KEYRING a newer keyring")
         })?;
+        Ok(command)
+    }
+
+    fn fetch_list(&self, suite: &str, arch: &str, list: &Utf8Path) -> Result<()> {
+        let _bar = console::bar("Fetching", format!("Debian's package list for {arch}"), Meter::Time);
+        let work = self.scratch("apt")?;
+        self.updated_apt(&work, "deb", suite, arch).map(drop)?;
         let fetched = files::list(&work.join("lists"));
         let fetched = fetched.iter().find(|file| file.as_str().ends_with(&format!("binary-{arch}_Packages")));
         let fetched = fetched.ok_or_else(|| no_packages(suite, arch))?;

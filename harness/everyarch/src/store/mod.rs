@@ -17,6 +17,7 @@ mod profiler;
 mod qemu;
 mod runtime;
 mod rust;
+mod source;
 mod system;
 mod toolchain;
 mod tree;
