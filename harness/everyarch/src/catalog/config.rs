@@ -101,6 +101,12 @@ impl Config {
         Ok(project)
     }
 
+    /// Changes with each setting that may change a result, other than the variables and the libraries.
+    pub(crate) fn digest(&self) -> String {
+        let Config { timeout, isolate, guest_root, package, gtest_skip_line, .. } = self;
+        crate::model::digest((timeout.map(|seconds| seconds.0), isolate, guest_root, package, gtest_skip_line))
+    }
+
     /// The variant that `name` means, with its name as snapshots spell it.
     pub(crate) fn variant(&self, name: &str) -> Result<(String, &Variant)> {
         let found = self.variants.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));

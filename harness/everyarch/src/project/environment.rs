@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::cargo::{Workspace, bindgen};
 use super::{cmake, meson, tools};
-use crate::catalog::{Target, env_triple};
+use crate::catalog::{Config, Target, env_triple};
 use crate::model::error::Result;
 use crate::os::launch::Launch;
 use crate::os::role::Role;
@@ -25,8 +25,7 @@ pub(crate) struct Environment<'a> {
     pub(crate) task: Option<usize>,
     /// The project's and the variant's own variables.
     pub(crate) own: &'a BTreeMap<String, String>,
-    /// See [`Config::gtest_skip_line`](crate::catalog::Config::gtest_skip_line).
-    pub(crate) gtest_skip_line: Option<&'a str>,
+    pub(crate) config: &'a Config,
 }
 
 pub(crate) type Variables = BTreeMap<String, String>;

@@ -48,7 +48,7 @@ impl Project for Prebuilt {
             let protocol = Gtest::new(
                 site.environment.with_project_variables(Launch::here(&path, [])),
                 vec![Choice::default()],
-                site.environment.gtest_skip_line,
+                site.environment.config.gtest_skip_line.as_deref(),
             );
             build
                 .binaries

@@ -117,7 +117,7 @@ impl Session {
             shares_triple: self.catalog.shares_triple(target),
             task: self.task,
             own: &self.variables,
-            gtest_skip_line: self.config.gtest_skip_line.as_deref(),
+            config: &self.config,
         }
     }
 
@@ -145,18 +145,8 @@ impl Session {
 
     /// Changes with each setting of the project's file that may change a result.
     pub(crate) fn settings_digest(&self) -> String {
-        let Config { timeout, isolate, guest_root, package, gtest_skip_line, .. } = &self.config;
         let variant = self.variant.as_ref().map(|(_, variant)| (&variant.package, &variant.features));
-        digest((
-            timeout.map(|seconds| seconds.0),
-            isolate,
-            guest_root,
-            package,
-            gtest_skip_line,
-            variant,
-            &self.variables,
-            &self.libraries.debian_packages,
-        ))
+        digest((self.config.digest(), variant, &self.variables, &self.libraries.debian_packages))
     }
 }
 

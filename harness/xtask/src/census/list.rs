@@ -41,6 +41,8 @@ pub(super) struct Project {
     pub(super) version: String,
     #[serde(default)]
     pub(super) kind: Kind,
+    /// The crate that has it in a folder, if that is where it comes from.
+    pub(super) within: Option<Crate>,
     /// The targets that it is made for, if not all of the list's.
     pub(super) targets: Option<Vec<String>>,
     /// Whether its tests touch the kernel, and so run in system mode too.
@@ -64,6 +66,14 @@ pub(super) struct Project {
     pub(super) program: String,
     #[serde(default)]
     pub(super) traced: Vec<Traced>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Crate {
+    pub(super) name: String,
+    pub(super) version: String,
+    pub(super) folder: String,
 }
 
 impl Project {

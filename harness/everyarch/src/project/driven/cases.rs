@@ -139,7 +139,7 @@ pub(in crate::project) fn sort_out(
     }
     for GtestRuns { launch, timeout, choices } in gtests {
         let id = program_id(&binaries, &rest.package, &launch.program);
-        let protocol = Gtest::new(launch, choices, builder.environment.gtest_skip_line);
+        let protocol = Gtest::new(launch, choices, builder.environment.config.gtest_skip_line.as_deref());
         binaries.push_mut(Binary::new(id, protocol)).settings.timeout = timeout;
     }
     let left: Vec<_> = TestId::each(left.iter().map(|&place| &entries[place].name)).into_iter().zip(left).collect();
