@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::qemu::ffi::{self, Id};
 use crate::qemu::Block;
 use crate::record::Check;
-use crate::{alignment, os, report, stale};
+use crate::{alignment, order, os, report, stale};
 
 /// What a checker is told. Each method is called on the guest's thread that it is about.
 pub(crate) trait Checker: Sync {
@@ -77,7 +77,7 @@ fn start(id: Id, target: &str, arguments: &[String]) -> Result<(), String> {
         checkers.push(match check {
             Check::StaleCode => stale::checker(isa),
             Check::Alignment => alignment::checker(isa.alignment.ok_or_else(unavailable)?),
-            Check::MemoryOrder => return Err(unavailable()),
+            Check::MemoryOrder => order::checker(isa.order.as_ref().ok_or_else(unavailable)?, &options)?,
         });
     }
     PLUGIN.set(Plugin { id, isa, checkers }).map_err(|_| "the plugin is loaded twice")?;

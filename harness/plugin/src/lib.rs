@@ -15,9 +15,9 @@ mod isa;
 mod linux;
 mod maps;
 mod options;
+mod order;
 mod os;
 mod qemu;
-#[cfg(test)]
 mod random;
 mod record;
 mod report;

@@ -126,10 +126,8 @@ pub(crate) enum Call {
     },
     /// Returns the number of threads that it woke.
     FutexWake,
-    /// Another futex operation, which may read and write both words.
-    FutexOther {
-        words: [u64; 2],
-    },
+    /// Another futex operation, which may read and write two words.
+    FutexOther,
     /// Runs a barrier on every thread. With `cores` each also drops the instructions that it has fetched.
     Membarrier {
         cores: bool,
@@ -202,7 +200,7 @@ impl Abi {
             Name::Futex => match second & FUTEX_COMMAND {
                 FUTEX_WAIT | FUTEX_WAIT_BITSET => Call::FutexWait { word: first, expected: third as u32 },
                 FUTEX_WAKE | FUTEX_WAKE_BITSET => Call::FutexWake,
-                _ => Call::FutexOther { words: [first, fifth] },
+                _ => Call::FutexOther,
             },
             Name::Membarrier => match first {
                 MEMBARRIER_SYNC_CORE => Call::Membarrier { cores: true },

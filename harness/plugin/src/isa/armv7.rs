@@ -23,6 +23,7 @@ pub(super) static ISA: Isa = Isa {
                code runs",
     },
     alignment: None,
+    order: None,
 };
 
 // Neither can be the start of a 32-bit Thumb instruction, so the instruction set need not be known.

@@ -23,6 +23,7 @@ pub(super) static ISA: Isa = Isa {
                runs",
     },
     alignment: None,
+    order: None,
 };
 
 const IBAR: Pattern = pattern("00111000011100101 hhhhhhhhhhhhhhh");

@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod armv7;
+pub(crate) mod effect;
 mod loongarch64;
 mod ppc64le;
 mod riscv64;
@@ -10,6 +11,7 @@ mod word;
 pub(crate) use riscv64::slow_misaligned_answer;
 pub(crate) use word::Word;
 
+use self::effect::Effect;
 use crate::linux::{Abi, Call};
 use crate::stale::cache::{Maintenance, Missing, Protocol};
 
@@ -21,6 +23,13 @@ pub(crate) struct Isa {
     pub(crate) code: CodeRules,
     /// The alignment that an instruction's accesses need, where misaligned ones are worth reporting.
     pub(crate) alignment: Option<fn(Word) -> Option<Alignment>>,
+    pub(crate) order: Option<OrderRules>,
+}
+
+/// How accesses are ordered. The ISA must be multi-copy atomic, as the memory model is.
+pub(crate) struct OrderRules {
+    pub(crate) effect: fn(Word) -> Effect,
+    pub(crate) stack_pointer: u8,
 }
 
 /// The ISA of `qemu-TARGET`.

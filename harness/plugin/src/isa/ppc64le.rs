@@ -27,6 +27,7 @@ pub(super) static ISA: Isa = Isa {
                `__builtin___clear_cache` does nothing on Power",
     },
     alignment: None,
+    order: None,
 };
 
 /// With L = 0. `lwsync` does not order instruction fetches.

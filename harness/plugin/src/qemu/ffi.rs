@@ -79,6 +79,7 @@ extern "C" {
     );
 
     pub(super) fn qemu_plugin_mem_size_shift(info: AccessInfo) -> c_uint;
+    pub(super) fn qemu_plugin_mem_is_store(info: AccessInfo) -> bool;
     pub(super) fn qemu_plugin_get_registers() -> *mut Array<RegisterDescription>;
     pub(super) fn qemu_plugin_read_register(handle: usize, into: *mut Array<u8>) -> c_int;
     pub(super) fn qemu_plugin_read_memory_vaddr(address: u64, into: *mut Array<u8>, len: usize) -> bool;

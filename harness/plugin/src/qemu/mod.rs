@@ -101,6 +101,12 @@ pub(crate) fn access_size(info: AccessInfo) -> u64 {
     1 << unsafe { ffi::qemu_plugin_mem_size_shift(info) }
 }
 
+/// Whether an access is a store. An atomic update is reported as a load and then a store, even if it changed nothing.
+pub(crate) fn is_store(info: AccessInfo) -> bool {
+    // SAFETY: the function only takes the number apart.
+    unsafe { ffi::qemu_plugin_mem_is_store(info) }
+}
+
 /// QEMU's name and handle for each register. The general registers come first, in the order of their numbers.
 fn registers() -> &'static [(String, usize)] {
     static REGISTERS: OnceLock<Vec<(String, usize)>> = OnceLock::new();

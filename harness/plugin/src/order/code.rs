@@ -1,0 +1,93 @@
+//! Instruments a block. Instructions that only compute get no callback: their flows go with the next that has one.
+
+use std::ffi::c_uint;
+
+use super::{host, process, thread};
+use crate::isa::effect::{Access, Effect, Flow};
+use crate::maps::Maps;
+use crate::os;
+use crate::qemu::{self, AccessInfo, Block, Direction, Registers};
+
+/// An instruction with a callback.
+pub(super) struct Step<T> {
+    /// Of the instructions since the last step.
+    pub(super) flows: Box<[Flow]>,
+    pub(super) effect: T,
+    /// See [`super::sites`].
+    pub(super) site: u64,
+}
+
+/// A block with a callback.
+pub(super) struct Entry {
+    pub(super) pc: u64,
+    /// The flows after its last step.
+    pub(super) tail: Box<[Flow]>,
+}
+
+/// Makes a callback's argument. It is never freed, since QEMU does not say when it drops a translation.
+fn argument<T>(value: T) -> usize {
+    Box::into_raw(Box::new(value)) as usize
+}
+
+/// # Safety
+///
+/// `data` is from [`argument`] with the same type.
+unsafe fn from_argument<T>(data: usize) -> &'static T {
+    // SAFETY: the caller vouches for the pointer, and the value is never changed or freed.
+    unsafe { &*(data as *const T) }
+}
+
+fn site_of(pc: u64) -> u64 {
+    let place = {
+        let code = &mut os::lock(&process().books).code;
+        if code.find(pc).is_none() {
+            *code = Maps::read();
+        }
+        code.place(pc)
+    };
+    process().world.files.with(host::thread_id(), |files| files.site(&place)).unwrap_or(pc)
+}
+
+pub(super) fn instrument(block: &Block) {
+    let pc = block.range().start;
+    let first_site = site_of(pc);
+    let mut flows = Vec::new();
+    for instruction in &block.instructions {
+        let site = first_site + (instruction.address - pc);
+        match (process().rules.effect)(instruction.word) {
+            Effect::None => {}
+            Effect::Flow(flow) => flows.push(flow),
+            Effect::Access(effect) => {
+                let step = argument(Step { flows: flows.drain(..).collect(), effect, site });
+                instruction.before(before_access, Registers::Read, step);
+                instruction.after_access(after_access, Direction::Both, step);
+            }
+            effect => {
+                let step = argument(Step { flows: flows.drain(..).collect(), effect, site });
+                instruction.before(before_other, Registers::Read, step);
+            }
+        }
+    }
+    block.on_entry(entered, Registers::Unread, argument(Entry { pc, tail: flows.into() }));
+}
+
+extern "C" fn entered(_: c_uint, entry: usize) {
+    // SAFETY: `instrument` registers this callback with an `Entry`.
+    thread::with(|thread| thread.enter(unsafe { from_argument(entry) }));
+}
+
+extern "C" fn before_access(_: c_uint, step: usize) {
+    // SAFETY: `instrument` registers this callback with a `Step<Access>`.
+    thread::if_watched(|thread| thread.before_access(unsafe { from_argument(step) }));
+}
+
+extern "C" fn after_access(_: c_uint, info: AccessInfo, address: u64, step: usize) {
+    // SAFETY: `instrument` registers this callback with a `Step<Access>`.
+    let step: &Step<Access> = unsafe { from_argument(step) };
+    thread::if_watched(|thread| thread.after_access(step, address..address + qemu::access_size(info), info));
+}
+
+extern "C" fn before_other(_: c_uint, step: usize) {
+    // SAFETY: `instrument` registers this callback with a `Step<Effect>`.
+    thread::if_watched(|thread| thread.before_other(unsafe { from_argument(step) }));
+}
