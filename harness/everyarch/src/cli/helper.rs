@@ -49,9 +49,9 @@ fn perform(role: Role, arguments: &[OsString]) -> Result<Ending> {
         (Role::Std, [job]) => store::std_main(job.as_ref())?,
         (Role::Rustup, rest) => cargo::rustup_main(rest)?,
         (Role::Record, [program, ..]) => cargo::record_main(program)?,
-        (Role::Keep, [program, ..]) => cargo::keep_main(program)?,
+        (Role::Keep, [program, ..]) => return Ok(Ending::Like(Exit::Code((!cargo::keep_main(program)?).into()))),
         (Role::Unmerge, [rustc, rest @ ..]) => match cargo::unmerge_main(rustc, rest)? {},
-        (Role::Rustdoc, rest) => return Ok(Ending::Like(Exit::Code((!cargo::rustdoc_main(rest)?).into()))),
+        (Role::Rustdoc, rest) => cargo::rustdoc_main(rest)?,
         (Role::Runner, [program, rest @ ..]) => {
             let route =
                 Route::inherited().ok_or_else(|| Error::usage("this runner works only under `everyarch exec`"))?;

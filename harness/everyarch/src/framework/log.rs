@@ -1,5 +1,6 @@
 //! Where a cell's events go, from whichever thread and whichever runner.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -39,16 +40,20 @@ impl Log {
         attempt
     }
 
-    /// Tells the attempts of `other` as this log's own.
-    pub(crate) fn adopt(&self, other: Log) {
+    /// Tells the attempts of `other` as this log's own, as if the tests `left_out` had not been in them.
+    pub(crate) fn adopt(&self, other: Log, left_out: &HashSet<&TestId>) {
         let first = self.attempts.fetch_add(other.attempts.load(Ordering::Relaxed), Ordering::Relaxed);
         for mut event in other.into_events() {
-            if let Event::Began { attempt, .. }
-            | Event::Finished { attempt, .. }
-            | Event::Noted(attempt, ..)
-            | Event::Ended(attempt, _) = &mut event
-            {
-                attempt.0 += first;
+            match &mut event {
+                Event::Finished { test, .. } | Event::Noted(_, Some(test), _) if left_out.contains(test) => continue,
+                Event::Began { attempt, tests, .. } => {
+                    tests.retain(|test| !left_out.contains(test));
+                    attempt.0 += first;
+                }
+                Event::Finished { attempt, .. } | Event::Noted(attempt, ..) | Event::Ended(attempt, _) => {
+                    attempt.0 += first
+                }
+                _ => {}
             }
             self.tell(event);
         }

@@ -49,12 +49,10 @@ pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> 
         };
         if policy.isolate || !habits.batches || would_hide { &mut apart } else { &mut together }.push(test.clone());
     }
-    for batch in suite.split(&together) {
-        if habits.run_alone {
-            scheduler.take_passes(batch)?;
-        } else {
-            scheduler.see_through(batch, policy.accept)?;
-        }
+    if habits.run_alone {
+        scheduler.take_passes(suite.split(&together))?;
+    } else {
+        suite.split(&together).into_iter().try_for_each(|batch| scheduler.see_through(batch, policy.accept))?;
     }
     scheduler.each_alone(&apart)?;
     // A failure among them shows that names do pick tests.
@@ -112,21 +110,22 @@ impl Scheduler<'_> {
         Ok(())
     }
 
-    /// Gives an outcome to each of `tests`, which their own runner would run alone. A batch is only a quick way to learn
-    /// that they pass: one with any trouble counts for nothing, and its suspects get a process each.
-    fn take_passes(&self, tests: Vec<TestId>) -> Result<()> {
-        let mut queue = VecDeque::from([tests]);
+    /// Gives an outcome to each test of `batches`, which their own runner would run alone. A batch is only a quick way to
+    /// learn that they pass: its suspects get a process each, and its trouble counts for nothing.
+    fn take_passes(&self, batches: Vec<Vec<TestId>>) -> Result<()> {
+        let (mut queue, mut single) = (VecDeque::from(batches), Vec::new());
         while let Some(batch) = queue.pop_front() {
             if batch.len() < 2 {
-                self.each_alone(&batch)?;
+                single.extend(batch);
                 continue;
             }
             let trial = Log::default();
             let mut summary = Attempter { log: &trial, ..*self.attempter }.attempt(&batch, Purpose::Batch)?;
-            let is_whole = summary.ending.is_orderly() && summary.outcomes.len() == batch.len();
             let mut suspects = doubtful(&batch, &summary);
-            if is_whole && suspects.is_empty() {
-                self.attempter.log.adopt(trial);
+            let is_whole = summary.ending.is_orderly() && summary.outcomes.len() == batch.len();
+            if is_whole && (suspects.is_empty() || !self.attempter.suite.habits().has_vague_status) {
+                self.attempter.log.adopt(trial, &suspects.iter().collect());
+                single.extend(suspects);
                 continue;
             }
             if matches!(summary.ending.stop, Some(Stop::Unobserved(_))) {
@@ -137,7 +136,7 @@ impl Scheduler<'_> {
             summary.outcomes.clear();
             queue.extend(self.what_is_left(&batch, &summary));
         }
-        Ok(())
+        self.each_alone(&single)
     }
 
     /// Runs `first` for `purpose`, and if that ends badly, ever smaller batches until each test has an outcome.

@@ -150,10 +150,9 @@ impl Project for Cargo {
         for doctests in record::read_all::<Doctests>(&records, "doctests")? {
             let manifest = files::absolute(doctests.manifest_folder.join("Cargo.toml"))?;
             let on_host = doctests.on_host;
-            let programs = doctests.into_programs(&|launch| on_this_host(launch, on_host))?;
+            let programs = doctests.into_programs(&|launch| on_this_host(launch, on_host));
             if !programs.tests.is_empty() {
                 self.add(&mut build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
-                build.builds.push(records.join(doctest::PROGRAMS));
             }
         }
         for (package, features) in unified.into_iter().filter(|(_, features)| !features.is_empty()) {
@@ -196,7 +195,8 @@ impl Cargo {
             Builder::Cross => cross::command(environment, workspace, folder, records, is_old)?,
         };
         let ignored = site.selection.ignored().flag().map(String::from);
-        doctest::Settings { rustdoc, helpers, minor: environment.rustc.minor(), ignored }.save(records)?;
+        let (minor, root, kept) = (environment.rustc.minor(), workspace.root().to_owned(), folder.join("doctests"));
+        doctest::Settings { rustdoc, helpers, minor, ignored, root, kept }.save(records)?;
         command.args(["test", "--no-fail-fast", "--quiet", "--message-format=json-render-diagnostics"]);
         command.args(["--manifest-path", workspace.manifest.as_str(), "--target", &target.triple]);
         command.args(options.all_words()).current_dir(workspace.folder());
