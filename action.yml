@@ -1,5 +1,5 @@
 name: everyarch
-description: Run a Rust or CMake project's tests on other CPU architectures under QEMU, in one job or in shards.
+description: Run a Rust, C or C++ project's tests on other CPU architectures under QEMU, in one job or in shards.
 
 inputs:
   step:
@@ -34,11 +34,13 @@ runs:
         STEP: ${{ inputs.step }}
         ARGS: ${{ inputs.args }}
         SHARD: ${{ inputs.shard }}
-    - uses: actions/cache@v4
+    - id: binary
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/everyarch/bin
         key: everyarch-binary-${{ steps.prepare.outputs.binary }}
-    - uses: actions/cache@v4
+    - id: store
+      uses: actions/cache/restore@v4
       if: inputs.step == 'test'
       with:
         path: ~/.cache/everyarch
@@ -57,6 +59,18 @@ runs:
         STEP: ${{ inputs.step }}
         ARGS: ${{ inputs.args }}
         SHARD: ${{ inputs.shard }}
+        RELEASE: ${{ github.action_ref && format('{0}/{1}/releases/download/{2}', github.server_url, github.action_repository, github.action_ref) }}
+    # The usual cache action saves only after a job that succeeded, and tests fail.
+    - uses: actions/cache/save@v4
+      if: ${{ !cancelled() && steps.binary.outputs.cache-hit != 'true' }}
+      with:
+        path: ${{ runner.temp }}/everyarch/bin
+        key: ${{ steps.binary.outputs.cache-primary-key }}
+    - uses: actions/cache/save@v4
+      if: ${{ !cancelled() && inputs.step == 'test' && steps.store.outputs.cache-hit != 'true' }}
+      with:
+        path: ~/.cache/everyarch
+        key: ${{ steps.store.outputs.cache-primary-key }}
     - uses: actions/upload-artifact@v4
       if: ${{ !cancelled() && inputs.step != 'plan' }}
       with:

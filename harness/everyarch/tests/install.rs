@@ -26,3 +26,18 @@ fn it_installs_from_git_and_from_a_package_and_needs_no_checkout() {
         assert_eq!(project.run_command(&mut command).exits(0).outcomes(&[("works", "pass")]).cells().len(), 2);
     }
 }
+
+#[test]
+fn the_ready_made_binary_is_static_and_runs_tests() {
+    let project = Project::with_lib("#[test] fn works() {}");
+    let mut release = project.program(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/release"));
+    project.run_command(release.args(["build", "dist", project::host()])).exits(0);
+    project
+        .run_command(project.program("sh").args(["-ec", "cd dist; sha256sum -c ./*.sha256; tar -xf ./*.tgz"]))
+        .exits(0);
+    let bytes = std::fs::read(project.root.join("dist/everyarch")).unwrap();
+    assert_eq!(goblin::elf::Elf::parse(&bytes).unwrap().interpreter, None);
+    let mut command = project.program(project.root.join("dist/cargo-everyarch"));
+    command.args(["everyarch", "test", "riscv64", "--mode", "all", "--json", "results.json"]);
+    project.run_command(&mut command).exits(0).outcomes(&[("works", "pass")]);
+}

@@ -1,5 +1,6 @@
 //! The command line: one file a command, each with one `run`.
 
+mod cache;
 mod clean;
 mod doctor;
 mod drop_cell;
@@ -61,6 +62,8 @@ enum Command {
     Fetch(fetch::Args),
     /// Unpack one of Debian's source packages
     Source(source::Args),
+    /// Show the cache's size, or trim it
+    Cache(cache::Args),
     /// Empty the cache, or the part that belongs to some targets
     Clean(clean::Args),
     /// List the cells of a request, or the jobs of a CI matrix
@@ -110,6 +113,7 @@ fn dispatch(command: Command, caller: &str) -> Result<Ending> {
         Command::Doctor(args) => doctor::run(&args),
         Command::Fetch(args) => fetch::run(&args),
         Command::Source(args) => source::run(&args),
+        Command::Cache(args) => cache::run(&args),
         Command::Clean(args) => clean::run(&args),
         Command::Matrix(args) => matrix::run(&args),
         Command::Merge(args) => merge::run(&args),

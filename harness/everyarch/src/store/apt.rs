@@ -70,14 +70,15 @@ impl Store {
         let list = self
             .root
             .join("debian")
-            .join(format!("{name}-{}", crate::model::digest((&mirror.address, super::index::FIELDS))));
+            .join(format!("{name}-{}.lz4", crate::model::digest((&mirror.address, super::index::FIELDS))));
         let _lock = self.lock_beside(&list)?;
         let kept = fs::metadata(&list).ok().filter(|found| found.len() > 0);
         let age = kept.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_none_or(|age| age > LIST_LIFETIME) {
             self.fetch_list(suite, arch, &list)?;
         }
-        let index = Arc::new(Index::parse(arch, &fs::read_to_string(&list).at("read", &list)?));
+        let condensed = lz4_flex::decompress_size_prepended(&fs::read(&list).at("read", &list)?).at("read", &list)?;
+        let index = Arc::new(Index::parse(arch, &String::from_utf8_lossy(&condensed)));
         indexes.insert(name, index.clone());
         Ok(index)
     }
@@ -114,13 +115,14 @@ impl Store {
         let fetched = files::list(&work.join("lists"));
         let fetched = fetched.iter().find(|file| file.as_str().ends_with(&format!("binary-{arch}_Packages")));
         let fetched = fetched.ok_or_else(|| no_packages(suite, arch))?;
-        files::write(list, Index::condense(&fs::read_to_string(fetched).at("read", fetched)?))?;
+        let condensed = Index::condense(&fs::read_to_string(fetched).at("read", fetched)?);
+        files::write(list, lz4_flex::compress_prepend_size(condensed.as_bytes()))?;
         files::remove_dir(work)
     }
 
-    /// Gives the file of `package` and the lock on it, fetched unless it is kept from before. Adds its size to `bar`.
+    /// Gives the file of `package` and the lock on it, fetched unless this run has done so. Adds its size to `bar`.
     pub(super) fn download(&self, package: &Package, bar: &ProgressBar) -> Result<(Utf8PathBuf, fs::File)> {
-        let kept = self.root.join("debian/debs").join(format!("{}_{:.16}.deb", package.name, package.sha256));
+        let kept = self.scratch.join("debs").join(format!("{}_{:.16}.deb", package.name, package.sha256));
         let in_use = self.lock_beside(&kept)?;
         let mut counted = 0;
         if files::stamp(&kept).is_none_or(|found| found.size != package.size) {

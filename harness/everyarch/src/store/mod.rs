@@ -21,6 +21,7 @@ mod source;
 mod system;
 mod toolchain;
 mod tree;
+mod upkeep;
 mod wrapper;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ pub(crate) use self::kit::{ExtraFlags, Kit, Libraries};
 pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
 pub(crate) use self::rust::{Rustc, std_main};
+pub(crate) use self::upkeep::{DAY, DAYS_KEPT, Usage};
 pub(crate) use self::wrapper::{HOST_MARK_OFFSET, Tool, Wrapper};
 use crate::model::Versions;
 use crate::model::digest;
@@ -180,7 +182,9 @@ impl Store {
                 self.make_entry(&place, make)?;
             }
         }
-        *checked = true;
+        if !std::mem::replace(&mut *checked, true) {
+            upkeep::note_use(&place);
+        }
         Ok(place)
     }
 
@@ -194,6 +198,7 @@ impl Store {
         files::create_dir(&staging.dir)?;
         let made = make(&staging)
             .and_then(|()| manifest::write(&staging.dir))
+            .map(|()| manifest::share_with(&staging.dir, self.entries().filter(|other| *other != staging.dir)))
             .and_then(|()| fs::rename(&staging.dir, place).at("create", place))
             .map_err(|error| self.with_disk_advice(error));
         if made.is_err() {
@@ -247,8 +252,7 @@ impl Store {
     /// Removes the entries of `targets`, or everything if there are none, once no other run uses the cache.
     /// Gives the bytes freed.
     pub(crate) fn clean(&self, targets: &[&str]) -> Result<u64> {
-        self.in_use.unlock().at("unlock", &self.root)?;
-        let _alone = wait_for_lock(&self.root.join("in-use.lock"), File::try_lock, "other runs to end")?;
+        let _alone = self.wait_until_alone()?;
         let folders = match targets {
             [] => ["entries", "debian", "logs"].map(|name| self.root.join(name)).to_vec(),
             _ => targets.iter().map(|target| self.group(target)).collect(),

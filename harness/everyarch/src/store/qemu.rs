@@ -2,13 +2,14 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::apt::SUITE;
 use super::index::Follow;
 use super::tree::{Recipe, version_line, without_qemu_settings};
-use super::{Store, Versions, own_tool};
+use super::{Staging, Store, Versions, own_tool};
 use crate::catalog::{Image, Target};
 use crate::model::digest;
-use crate::model::error::{Error, Result};
-use crate::os::process;
+use crate::model::error::{Context, Error, Result};
+use crate::os::{files, process};
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Qemu {
@@ -61,7 +62,18 @@ impl Store {
         let packages = boot.debian_packages.clone();
         let recipe =
             Recipe { what: boot.program.clone(), arch: None, packages, follow: Follow::Libraries, only: vec![] };
-        let (tree, versions) = self.tree(&target.name, "qemu-system", &recipe)?;
+        // A package has the emulators of a whole family.
+        let drop_others = |staging: &Staging| {
+            let is_other = |path: &Utf8PathBuf| {
+                let name = path.file_name().unwrap_or_default();
+                name.starts_with("qemu-system-")
+                    && name.ends_with(".real")
+                    && !is_or_leads_to(&staging.dir, &boot.program, path)
+            };
+            let mut others = files::list(&staging.dir.join("usr/bin")).into_iter().filter(is_other);
+            others.try_for_each(|path| std::fs::remove_file(&path).at("remove", &path))
+        };
+        let (tree, versions) = self.adjusted_tree(SUITE, &target.name, "qemu-system", &recipe, drop_others)?;
         let firmware = ["usr/share/qemu", "usr/share/seabios"].map(|folder| ["-L".into(), tree.join(folder).into()]);
         Ok(Qemu::debians(tree.join("usr/bin").join(&boot.program), firmware.concat(), versions.get(main)))
     }
@@ -75,6 +87,12 @@ impl Store {
         let version = super::read_versions(&entry)?.remove("qemu").unwrap_or_default();
         Ok(Qemu { program, args: Vec::new(), version, identity })
     }
+}
+
+/// Whether `real` is the file behind the script that `program` in `tree` is, or is a link to.
+fn is_or_leads_to(tree: &Utf8Path, program: &str, real: &Utf8Path) -> bool {
+    let script = tree.join("usr/bin").join(program).canonicalize_utf8();
+    script.is_ok_and(|script| script.file_name() == real.file_stem())
 }
 
 impl Qemu {

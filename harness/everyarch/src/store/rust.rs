@@ -176,6 +176,18 @@ impl Rustc {
         if !output.status.success() {
             return Err(Error::unavailable(format!("cannot build {what}")).output(output.stderr));
         }
+        // Each rlib holds its crate's metadata too.
+        for file in files::list(&into.join("lib/rustlib").join(&target.triple).join("lib")) {
+            let is_in_rlib = || {
+                std::fs::metadata(file.with_extension("rlib"))
+                    .ok()
+                    .zip(file.metadata().ok())
+                    .is_some_and(|(rlib, own)| rlib.len() > own.len())
+            };
+            if file.extension() == Some("rmeta") && is_in_rlib() {
+                std::fs::remove_file(&file).at("remove", &file)?;
+            }
+        }
         files::remove_dir(work)
     }
 

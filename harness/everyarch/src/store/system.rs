@@ -51,15 +51,19 @@ impl Store {
 
     /// A tree with the `C.UTF-8` locale, whose compiled form depends on the byte order alone.
     fn locale(&self, endian: Endian) -> Result<Utf8PathBuf> {
-        let order = if endian == Endian::Big { "--big-endian" } else { "--little-endian" };
-        self.entry(SHARED, "locale", (SUITE, order), |staging| {
+        const ORDERS: [&str; 2] = ["--big-endian", "--little-endian"];
+        let entry = self.entry(SHARED, "locales", SUITE, |staging| {
             let tree = self.host_tree("localedef", &["libc-bin", "locales"], |_| Ok(()))?;
-            let folder = staging.dir.join("usr/lib/locale");
-            files::create_dir(&folder)?;
-            let mut compile = Command::new(tree.join("usr/bin/localedef"));
-            compile.args([order, "--no-archive", "-i", "C", "-f", "UTF-8"]).arg(folder.join("C.utf8"));
-            process::run(compile.env("I18NPATH", tree.join("usr/share/i18n")).env("LC_ALL", "C")).map(drop)
-        })
+            for order in ORDERS {
+                let folder = staging.dir.join(&order[2..]).join("usr/lib/locale");
+                files::create_dir(&folder)?;
+                let mut compile = Command::new(tree.join("usr/bin/localedef"));
+                compile.args([order, "--no-archive", "-i", "C", "-f", "UTF-8"]).arg(folder.join("C.utf8"));
+                process::run(compile.env("I18NPATH", tree.join("usr/share/i18n")).env("LC_ALL", "C"))?;
+            }
+            self.discard(&tree)
+        })?;
+        Ok(entry.join(&ORDERS[usize::from(endian != Endian::Big)][2..]))
     }
 
     /// A tree with the modules of `iconv`, which is empty if Debian has none for the target. Its cross compilers come without.

@@ -37,8 +37,11 @@ pub(super) struct Recipe<'a> {
 /// Changes a tree that has just been unpacked.
 type Adjust = fn(&Staging) -> Result<()>;
 
-/// Packages above this size are not kept once they are unpacked, unless other trees take other parts of them.
+/// Packages above this size go as soon as they are unpacked, unless other trees take other parts of them. The rest go with
+/// the run.
 const LARGE: u64 = 8 << 20;
+/// GCC's compilers for C++ and for link-time optimisation stay compressed until they are first started.
+const SELDOM_USED: [&str; 2] = ["cc1plus", "lto1"];
 const WORKERS: usize = 4;
 
 impl Store {
@@ -54,7 +57,7 @@ impl Store {
         group: &str,
         name: &str,
         recipe: &Recipe<'_>,
-        adjust: Adjust,
+        adjust: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<(Utf8PathBuf, Versions)> {
         let key = (suite, std::env::consts::ARCH, recipe);
         let tree = self.entry(group, name, key, |staging| {
@@ -66,6 +69,7 @@ impl Store {
             let versions = self.install(&recipe.what, &choices, &recipe.only, &staging.dir)?;
             relate_links(&staging.dir)?;
             if recipe.arch.is_none() {
+                drop_unused(&staging.dir)?;
                 wrap_programs(staging)?;
                 link_binutils(&staging.dir)?;
             }
@@ -177,6 +181,16 @@ pub(super) fn relate_links(tree: &Utf8Path) -> Result<()> {
     merged.into_iter().try_for_each(|name| files::symlink(format!("usr/{name}"), tree.join(name)))
 }
 
+/// Removes what none of the host's programs in a tree would use. Their C library looks for character sets at the host's path.
+fn drop_unused(tree: &Utf8Path) -> Result<()> {
+    for folder in files::list(&tree.join("usr/lib")).iter().filter(|folder| folder.is_dir()) {
+        files::remove_dir(folder.join("gconv"))?;
+    }
+    let mut dumpers =
+        files::list(&tree.join("usr/bin")).into_iter().filter(|program| program.as_str().contains("-lto-dump"));
+    dumpers.try_for_each(|program| fs::remove_file(&program).at("remove", &program))
+}
+
 /// Debian 13's programs need its C library, so each is replaced by a script that starts it through the tree's loader.
 fn wrap_programs(staging: &Staging) -> Result<()> {
     let Staging { dir, place } = staging;
@@ -195,7 +209,13 @@ fn wrap_programs(staging: &Staging) -> Result<()> {
         let real = Utf8PathBuf::from(format!("{program}.real"));
         fs::rename(&program, &real).at("rename", &program)?;
         let start = format!("{} --inhibit-cache --library-path {}", placed(&loader), placed(libraries));
-        files::write_script("/bin/sh", &program, &format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real)))?;
+        let mut script = format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real));
+        if program.file_name().is_some_and(|name| SELDOM_USED.contains(&name)) {
+            process::run(Command::new("gzip").args(["-1", "--no-name", real.as_str()]).env_remove("GZIP"))?;
+            let inflate = "gzip -dc \"$p.gz\" > \"$p.$$\" && chmod +x \"$p.$$\" && mv \"$p.$$\" \"$p\"";
+            script = format!("p={}\n[ -e \"$p\" ] || {{ {inflate}; }} || exit\n{script}", placed(&real));
+        }
+        files::write_script("/bin/sh", &program, &script)?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::{BINARY, Project, Ran};
+use crate::project::{BINARY, Project, Ran, host};
 use crate::shards::ENDIAN_TEST;
 
 /// A runner whose cache has given it the binary.
@@ -60,4 +60,29 @@ fn arguments_stay_text() {
     runner.step(&project, "test", "riscv64 -- one --skip '$(touch made)' --skip *", "").exits(0).says("1 pass");
     assert!(!project.has("made") && runner.0.has("everyarch/out/results.json"));
     assert!(!runner.step(&project, "test", "riscv64 'open", "").output.status.success());
+}
+
+#[test]
+fn a_ready_made_binary_is_taken_if_it_is_whole_and_otherwise_one_is_built_with_our_own_rust() {
+    let (project, release) = (Project::named("plain"), tempfile::tempdir().unwrap());
+    let scripts = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts");
+    let triple = format!("{}-unknown-linux-gnu", host());
+    project.write_script("made", "echo ready-made");
+    let mut pack = project.program(format!("{scripts}/release"));
+    project.run_command(pack.arg("pack").arg(release.path()).args([&triple, "made"])).exits(0);
+
+    // The project's Rust is too old. These stand for the tools, so that nothing is installed.
+    project.write_script("tools/rustc", "echo rustc 1.85.0").write_script("tools/rustup", "echo \"rustup $*\"");
+    let install = "for root; do :; done; mkdir -p \"$root/bin\"; printf '#!/bin/sh\\necho built with %s' \"$RUSTUP_TOOLCHAIN\" > \"$root/bin/everyarch\"";
+    project.write_script("tools/cargo", &format!("{install}; chmod +x \"$root/bin/everyarch\""));
+    let run = || {
+        let temp = tempfile::tempdir().unwrap();
+        let mut step = project.program(format!("{scripts}/action"));
+        step.arg("test").env("RUNNER_TEMP", temp.path()).env("GITHUB_STEP_SUMMARY", "summary");
+        step.env("PATH", format!("{}/tools:/usr/bin:/bin", project.root.display()));
+        project.run_command(step.env("RELEASE", format!("file://{}", release.path().display())))
+    };
+    run().exits(0).says("ready-made").does_not_say("rustup");
+    std::fs::write(release.path().join(format!("everyarch-{triple}.tgz")), "damaged").unwrap();
+    run().exits(0).says("rustup toolchain install").says(&format!("built with {}", env!("CARGO_PKG_RUST_VERSION")));
 }

@@ -93,3 +93,28 @@ fn a_damaged_entry_is_made_again() {
         run().exits(0).outcomes(&[("works", "pass")]);
     }
 }
+
+#[test]
+fn what_has_long_gone_unused_is_dropped_after_a_run_and_on_request() {
+    let project = Project::with_lib("#[test] fn works() {}");
+    let run = |line: &str| project.run_command(&mut with_own_cache(&project, line));
+    let test = format!("test {} --mode native", host());
+    run(&test).exits(0);
+    for (entry, days) in [("old-1", 40), ("recent-1", 10)] {
+        project.write(&format!("cache/store-1/entries/mips/{entry}/.manifest.json"), "[]");
+        let age = format!("touch -d '{days} days ago' cache/store-1/entries/mips/{entry}/.manifest.json");
+        project.run_command(project.program("sh").args(["-c", &age])).exits(0);
+    }
+    let age_the_rest =
+        format!("touch -d '40 days ago' cache/store-1/trimmed cache/store-1/entries/{}/*/.manifest.json", host());
+    project.run_command(project.program("sh").args(["-c", &age_the_rest])).exits(0);
+    let has = |start: &str| entries(&project).iter().any(|name| name.starts_with(start));
+
+    run(&format!("{test} --offline")).exits(0);
+    assert!(has("old"));
+    run(&test).exits(0);
+    assert!(!has("old") && has("recent") && has("agent"));
+    run("cache").exits(0).says("unused for 10 days").says("used today");
+    run("cache --trim 5").exits(0).does_not_say("unused for");
+    assert!(!has("recent") && has("agent"));
+}
