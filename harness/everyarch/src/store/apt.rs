@@ -77,7 +77,8 @@ impl Store {
         if age.is_none_or(|age| age > LIST_LIFETIME) {
             self.fetch_list(suite, arch, &list)?;
         }
-        let condensed = lz4_flex::decompress_size_prepended(&fs::read(&list).at("read", &list)?).at("read", &list)?;
+        let condensed =
+            lz4_flex::block::decompress_size_prepended(&fs::read(&list).at("read", &list)?).at("read", &list)?;
         let index = Arc::new(Index::parse(arch, &String::from_utf8_lossy(&condensed)));
         indexes.insert(name, index.clone());
         Ok(index)
@@ -116,7 +117,7 @@ impl Store {
         let fetched = fetched.iter().find(|file| file.as_str().ends_with(&format!("binary-{arch}_Packages")));
         let fetched = fetched.ok_or_else(|| no_packages(suite, arch))?;
         let condensed = Index::condense(&fs::read_to_string(fetched).at("read", fetched)?);
-        files::write(list, lz4_flex::compress_prepend_size(condensed.as_bytes()))?;
+        files::write(list, lz4_flex::block::compress_prepend_size(condensed.as_bytes()))?;
         files::remove_dir(work)
     }
 
