@@ -153,7 +153,8 @@ extern "C" fn before_call(
 }
 
 extern "C" fn after_call(_: Id, _: c_uint, _number: i64, result: i64) {
-    let call = CALL.take().unwrap_or(Call::Other);
+    // A call that began while the callbacks were being reset has no start.
+    let call = CALL.take().unwrap_or(Call::Other { arguments: [0; 5] });
     if matches!(call, Call::Control { .. }) {
         os::forget_thread_name();
     }

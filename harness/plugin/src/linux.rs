@@ -110,6 +110,7 @@ pub(crate) enum Call {
     /// Fills a buffer with as many bytes as it returns.
     Read {
         buffer: u64,
+        len: u64,
     },
     /// Starts a thread, at whose end the kernel clears the word at `cleared`.
     Spawn {
@@ -152,8 +153,13 @@ pub(crate) enum Call {
         pairs: u64,
         count: u64,
     },
-    Wait,
-    Other,
+    /// Any other call whose purpose is to wait.
+    Wait {
+        arguments: [u64; 5],
+    },
+    Other {
+        arguments: [u64; 5],
+    },
 }
 
 /// How an architecture makes system calls.
@@ -174,8 +180,8 @@ impl Abi {
     }
 
     pub(crate) fn call(&self, number: i64, arguments: [u64; 5]) -> Call {
-        let Some(name) = (self.name)(number) else { return Call::Other };
-        let [first, second, third, fourth, fifth] = arguments.map(|argument| self.unsigned(argument));
+        let arguments @ [first, second, third, fourth, fifth] = arguments.map(|argument| self.unsigned(argument));
+        let Some(name) = (self.name)(number) else { return Call::Other { arguments } };
         let pages = |len: u64| len.checked_next_multiple_of(PAGE).unwrap_or(0);
         let (start, len, executable) = (first, pages(second), third & PROT_EXEC != 0);
         match name {
@@ -186,9 +192,9 @@ impl Abi {
             Name::Mprotect => Call::Protect { start, len, executable },
             Name::Mremap => Call::Remap { start, len, new_len: pages(third) },
             Name::Madvise if matches!(third, MADV_DONTNEED | MADV_FREE) => Call::Discard { start, len },
-            Name::Madvise => Call::Other,
+            Name::Madvise => Call::Other { arguments: [0; 5] },
             Name::Shm => Call::Segment,
-            Name::Read => Call::Read { buffer: second },
+            Name::Read => Call::Read { buffer: second, len: third },
             // QEMU makes a `vfork` a `fork`.
             Name::Clone if first & (CLONE_VM | CLONE_VFORK) == CLONE_VM => {
                 Call::Spawn { cleared: (first & CLONE_CHILD_CLEARTID != 0).then_some(fifth) }
@@ -207,14 +213,14 @@ impl Abi {
                 MEMBARRIER_GLOBAL | MEMBARRIER_GLOBAL_EXPEDITED | MEMBARRIER_PRIVATE_EXPEDITED | MEMBARRIER_RSEQ => {
                     Call::Membarrier { cores: false }
                 }
-                _ => Call::Other,
+                _ => Call::Other { arguments: [0; 5] },
             },
             Name::Prctl => Call::Control { option: first, argument: second },
             Name::SchedYield => Call::Yield,
             Name::SetTidAddress => Call::SetCleared { word: first },
             Name::Sigaction => Call::SetAction { signal: first, action: second },
             Name::RiscvHwprobe => Call::Hwprobe { pairs: first, count: second },
-            Name::Wait => Call::Wait,
+            Name::Wait => Call::Wait { arguments },
         }
     }
 }

@@ -141,7 +141,7 @@ impl Operand {
     }
 
     /// Its address, without the tag that the top byte may hold.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address(&self, register: impl Fn(u8) -> u64) -> u64 {
         let index = self.index.map_or(0, |Index { register: number, extend, shift }| {
             let value = register(number);

@@ -13,6 +13,7 @@ use super::rota::{Activity, Delay, Member, Rota, Standing};
 const BELLS: usize = 4096;
 /// How often the first in the queue looks at the holder. Each further one looks less often.
 const WATCH: Duration = Duration::from_millis(2);
+const RAREST_WATCH: Duration = Duration::from_secs(1);
 /// How long the holder waits for a thread to fall asleep or to arrive. Giving up only makes a run less repeatable.
 const PATIENCE: Duration = Duration::from_millis(200);
 /// A holder that runs for this long without getting on is no longer running the guest.
@@ -180,7 +181,7 @@ impl Runner {
             }
             // Threads look at different rates, so that a long queue does not keep the host busy.
             let rank = 1 + self.me.serial % queued.max(1) as u32;
-            host::wait(self.bell(self.me), rung, WATCH * rank * rank.min(8));
+            host::wait(self.bell(self.me), rung, (WATCH * rank * rank.min(8)).min(RAREST_WATCH));
         }
     }
 
@@ -193,6 +194,8 @@ impl Runner {
         let still = |rota: &Rota| rota.progress == progress;
         let next = self.rota(|rota| match (&state, rota.activity) {
             (State::Gone, _) if still(rota) => {
+                // Its whole process may have been killed.
+                rota.remove(|member| member.pid == holder.pid && host::state(member.tid) == State::Gone);
                 rota.unwatched = true;
                 rota.vacate(0)
             }

@@ -4,6 +4,7 @@
 //! unless that is meant to sleep. When a call wakes or starts threads, the caller waits until they are queued, so
 //! that the seed decides who runs next and the host does not.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::PoisonError;
@@ -19,6 +20,12 @@ use crate::maps::Maps;
 use crate::os;
 
 const FUTEX_SIZE: u64 = 4;
+/// The arguments that can be pointers.
+const ADDRESSES: Range<u64> = 1 << 16..1 << 48;
+/// What a call is taken to write at each of them. `struct stat` and `struct rusage` fit.
+const RESULT_SIZE: u64 = 256;
+/// For more bytes than this, a fence on every thread costs less than forgetting each.
+const MOST_TO_FORGET: u64 = 1 << 14;
 const SIGNALS: usize = 65;
 /// How long a new thread waits to hear from its parent, which may have been killed.
 const ORPHANED: Duration = Duration::from_secs(5);
@@ -129,7 +136,13 @@ pub(super) fn before(call: &Call) {
 /// Tells the model what a call is about to do to memory.
 fn tell_model(thread: &mut Thread, call: &Call) {
     match *call {
-        Call::FutexWait { word, .. } => thread.kernel_loads(word),
+        Call::FutexWait { word, .. } if ADDRESSES.contains(&word) => thread.kernel_loads(word..word + FUTEX_SIZE),
+        Call::Read { buffer, len } => kernel_may_store(thread, buffer, len),
+        Call::Wait { arguments } | Call::Other { arguments } => {
+            for argument in arguments {
+                kernel_may_store(thread, argument, RESULT_SIZE);
+            }
+        }
         Call::FutexOther | Call::Membarrier { .. } => thread.model().0.fence_all(),
         Call::Unmap { start, len } | Call::Remap { start, len, .. } => {
             thread.call.unmaps_shared = thread.model().1.shares(start, len.max(1));
@@ -146,6 +159,17 @@ fn tell_model(thread: &mut Thread, call: &Call) {
     }
 }
 
+/// A thread that reads what the kernel writes must be ordered after the caller's fence.
+fn kernel_may_store(thread: &mut Thread, address: u64, len: u64) {
+    let (memory, pages, _) = thread.model();
+    if len > MOST_TO_FORGET {
+        memory.fence_all();
+    } else if ADDRESSES.contains(&address) && len > 0 {
+        let location = pages.locate(address);
+        memory.forget(location..location + len);
+    }
+}
+
 fn go_into_kernel(thread: &mut Thread, call: &Call) {
     let sleeps = match *call {
         Call::FutexWait { word, expected } => {
@@ -158,7 +182,7 @@ fn go_into_kernel(thread: &mut Thread, call: &Call) {
             thread.call.joiners = thread.cleared.and_then(|word| sleepers.get(&word).copied()).unwrap_or(0);
             false
         }
-        Call::Wait | Call::Read { .. } => true,
+        Call::Wait { .. } | Call::Read { .. } => true,
         _ => false,
     };
     if *call == Call::Exec {
@@ -169,7 +193,9 @@ fn go_into_kernel(thread: &mut Thread, call: &Call) {
         thread.runner.leave(elapsed);
     } else if thread.mode != Mode::Loose {
         thread.call.has_turn = true;
-        thread.runner.rota(|rota| rota.activity = Activity::Calling);
+        // QEMU sleeps briefly in these. To take the turn then would let the host's speed decide the order.
+        let brief = matches!(call, Call::Spawn { .. } | Call::Fork | Call::Exit);
+        thread.runner.rota(|rota| rota.activity = if brief { Activity::Waiting } else { Activity::Calling });
         // For these QEMU waits until no thread is in a block.
         if matches!(call, Call::Fork | Call::ExitGroup) && QUEUED_IN_BLOCKS.load(Relaxed) > 0 {
             thread.runner.call_truce();

@@ -3,9 +3,10 @@
 use std::ffi::c_uint;
 
 use super::{host, process, thread};
-use crate::isa::effect::{Access, Effect, Flow};
+use crate::isa::effect::{Access, Effect, Flow, Operation};
 use crate::maps::Maps;
 use crate::os;
+use crate::qemu::ffi::{OnAccess, OnRun};
 use crate::qemu::{self, AccessInfo, Block, Direction, Registers};
 
 /// An instruction with a callback.
@@ -59,8 +60,13 @@ pub(super) fn instrument(block: &Block) {
             Effect::Flow(flow) => flows.push(flow),
             Effect::Access(effect) => {
                 let step = argument(Step { flows: flows.drain(..).collect(), effect, site });
-                instruction.before(before_access, Registers::Read, step);
-                instruction.after_access(after_access, Direction::Both, step);
+                let (before, after): (OnRun, OnAccess) = match effect.operation {
+                    Operation::Load => (before_load, after_load),
+                    Operation::Store => (before_access, after_store),
+                    _ => (before_access, after_access),
+                };
+                instruction.before(before, Registers::Read, step);
+                instruction.after_access(after, Direction::Both, step);
             }
             effect => {
                 let step = argument(Step { flows: flows.drain(..).collect(), effect, site });
@@ -74,6 +80,23 @@ pub(super) fn instrument(block: &Block) {
 extern "C" fn entered(_: c_uint, entry: usize) {
     // SAFETY: `instrument` registers this callback with an `Entry`.
     thread::with(|thread| thread.enter(unsafe { from_argument(entry) }));
+}
+
+extern "C" fn before_load(_: c_uint, step: usize) {
+    // SAFETY: `instrument` registers this callback with a `Step<Access>`.
+    thread::if_watched(|thread| thread.before_load(unsafe { from_argument(step) }));
+}
+
+extern "C" fn after_load(_: c_uint, info: AccessInfo, address: u64, _: usize) {
+    if thread::is_lending() {
+        thread::with(|thread| thread.after_load(address + qemu::access_size(info)));
+    }
+}
+
+extern "C" fn after_store(_: c_uint, info: AccessInfo, address: u64, step: usize) {
+    // SAFETY: `instrument` registers this callback with a `Step<Access>`.
+    let step: &Step<Access> = unsafe { from_argument(step) };
+    thread::if_watched(|thread| thread.store(step, address..address + qemu::access_size(info)));
 }
 
 extern "C" fn before_access(_: c_uint, step: usize) {

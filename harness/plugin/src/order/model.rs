@@ -77,18 +77,23 @@ impl Cell {
         }
     }
 
-    /// Enters a store whose bits no other has.
-    #[inline]
-    fn enter(&mut self, mut store: Store) {
+    /// Enters a store in place of those that it overwrites, or of another word's.
+    #[inline(always)]
+    fn write(&mut self, word: Location, mut store: Store, (old, new): Change) {
+        self.retire(if self.word == word { store.mask } else { u64::MAX });
+        self.word = word;
+        self.old = (self.old & !store.mask) | (old.unwrap_or(new) & store.mask);
+        self.new = (self.new & !store.mask) | (new & store.mask);
+        store.seen = if old.is_some() { 0 } else { u32::MAX };
         let [first, second] = &self.stores;
         let index = usize::from(first.mask != 0 && (second.mask == 0 || second.earliest < first.earliest));
-        let older = self.stores[index];
+        let older = &self.stores[index];
         // Stores of one batch that nobody has seen may as well happen together.
         if older.mask != 0 && older.batch != 0 && (older.batch, older.seen) == (store.batch, store.seen) {
             store.mask |= older.mask;
             store.forwarded = store.forwarded.max(older.forwarded);
-        } else {
-            self.retire(older.mask);
+        } else if older.mask != 0 {
+            self.floor = self.floor.max(older.earliest);
         }
         self.stores[index] = store;
     }
@@ -141,6 +146,13 @@ pub(crate) struct OldValue {
 
 /// A word's contents before a store, if they are known, and after it.
 pub(crate) type Change = (Option<u64>, u64);
+
+/// The word that has all of these bytes, if one does, and their bits in it. Most accesses are of this kind.
+#[inline(always)]
+fn one_word(bytes: &Range<Location>) -> Option<(Location, u64)> {
+    let (skipped, size) = (bytes.start % WORD, bytes.end - bytes.start);
+    (skipped + size <= WORD).then(|| (bytes.start - skipped, (u64::MAX >> (8 * (WORD - size))) << (8 * skipped)))
+}
 
 /// Each word that has some of these bytes: its offset from the first, its location, and the bits in question.
 #[inline]
@@ -275,6 +287,30 @@ impl Memory {
         }
     }
 
+    /// The time before which a load cannot be, whatever it reads.
+    #[inline(always)]
+    fn earliest_load(&self, hart: &Hart, access: &Access) -> Time {
+        let after_release = if access.acquire == Acquire::Strong { hart.released } else { 0 };
+        hart.bound.max(self.horizon).max(after_release).max(hart.dependency(access.address_from))
+    }
+
+    /// Does the work of [`Self::load`] quickly if there is nothing to decide or to settle. Returns whether it did.
+    #[inline(always)]
+    pub(crate) fn load_familiar(&mut self, hart: &mut Hart, access: &Access, bytes: &Range<Location>) -> bool {
+        let Some((word, mask)) = one_word(bytes).filter(|_| !access.release) else { return false };
+        let cell = self.cell(word);
+        let found = cell.stores.iter().find(|store| cell.word == word && store.mask & mask != 0);
+        let time = match found {
+            None => cell.floor,
+            Some(store) if store.mask & mask != mask => return false,
+            Some(store) if store.thread == hart.id => store.forwarded,
+            Some(store) if store.batch == 0 && store.seen & hart.bit() != 0 => store.earliest,
+            Some(_) => return false,
+        };
+        hart.finish_load(access, time.max(self.earliest_load(hart, access)));
+        true
+    }
+
     /// Follows a load. If it may have an old value, `take_old` is asked whether it does.
     ///
     /// Returns whether this is the thread's first sight of another's store.
@@ -289,8 +325,7 @@ impl Memory {
         if access.release {
             self.fence(hart, Fence::FULL);
         }
-        let after_release = if access.acquire == Acquire::Strong { hart.released } else { 0 };
-        let mut time = hart.bound.max(self.horizon).max(after_release).max(hart.dependency(access.address_from));
+        let mut time = self.earliest_load(hart, access);
         let mut news = false;
         // One store that the thread has not seen is left undecided, and all others are read as they are.
         let mut undecided = None;
@@ -350,7 +385,7 @@ impl Memory {
     /// Follows a store, or the store of an update, whose load must have been followed just before.
     ///
     /// `change` is asked about each word, by its offset from the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store(
         &mut self,
         hart: &mut Hart,
@@ -374,15 +409,14 @@ impl Memory {
         }
         let batch = if settled { 0 } else { hart.batch };
         let forwarded = if updates { now } else { hart.dependency(access.address_from | access.data_from) };
-        for (offset, word, mask) in words(&bytes) {
-            let (old, new) = change(offset);
-            let cell = self.cell(word);
-            cell.retire(if cell.word == word { mask } else { u64::MAX });
-            cell.word = word;
-            cell.old = (cell.old & !mask) | (old.unwrap_or(new) & mask);
-            cell.new = (cell.new & !mask) | (new & mask);
-            let seen = if old.is_some() { 0 } else { u32::MAX };
-            cell.enter(Store { mask, earliest: now, batch, forwarded, site, thread: hart.id, seen });
+        let store = Store { mask: 0, earliest: now, batch, forwarded, site, thread: hart.id, seen: 0 };
+        match one_word(&bytes) {
+            Some((word, mask)) => self.cell(word).write(word, Store { mask, ..store }, change(0)),
+            None => {
+                for (offset, word, mask) in words(&bytes) {
+                    self.cell(word).write(word, Store { mask, ..store }, change(offset));
+                }
+            }
         }
         if access.release {
             hart.released = now;

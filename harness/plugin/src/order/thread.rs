@@ -7,12 +7,12 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use super::baton::Runner;
 use super::calls::{self, InCall};
 use super::code::{Entry, Step};
-use super::model::{Hart, Memory, OldValue, WORD};
+use super::model::{Hart, Location, Memory, OldValue, WORD};
 use super::pace::Pace;
 use super::pages::Pages;
 use super::rota::{Delay, Rota, Standing};
@@ -38,6 +38,14 @@ const HELP: &str = "if the test fails because of this, the store needs a release
 
 /// How many threads of this process are waiting for a turn in the middle of a block.
 pub(super) static QUEUED_IN_BLOCKS: AtomicU32 = AtomicU32::new(0);
+
+/// Whether a thread of this process has an old value in memory.
+static LENDING: AtomicBool = AtomicBool::new(false);
+
+#[inline(always)]
+pub(super) fn is_lending() -> bool {
+    LENDING.load(Relaxed)
+}
 
 /// What a thread may do.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +91,7 @@ pub(super) struct Thread {
     crowded: bool,
     /// The flows at the end of the present block.
     tail: &'static [Flow],
-    /// The bytes that the present instruction was expected to access, and for a store the words that they were in.
+    /// The bytes that the present instruction is expected to store to, and the words that they are in, as they were.
     expected: Range<u64>,
     old_words: [u64; Operand::WIDEST / WORD as usize + 1],
     loan: Option<Loan>,
@@ -257,7 +265,14 @@ impl Thread {
         let tail = std::mem::replace(&mut self.tail, &block.tail);
         if self.mode == Mode::Watched {
             // If the load faulted, no callback came after it.
-            self.repay();
+            if self.loan.is_some() {
+                self.repay();
+            }
+            if !std::mem::take(&mut self.expected).is_empty() {
+                // A store did not happen. QEMU may have left the block there, to make it with all others stopped, and
+                // then the tail did not run either. After this no register's dependency matters.
+                self.fence(Fence::LOADS);
+            }
             self.hart.compute(tail);
             self.reservation = self.reservation.saturating_sub(1);
             if calls::is_signal_handler(block.pc) {
@@ -273,6 +288,7 @@ impl Thread {
     }
 
     /// Follows a fence, if the thread is watched.
+    #[inline(never)]
     pub(super) fn fence(&mut self, fence: Fence) {
         if self.mode == Mode::Watched {
             let (memory, _, hart) = self.model();
@@ -300,23 +316,41 @@ impl Thread {
         }
     }
 
+    /// The bytes that an access is about to touch, if its instruction says.
+    #[inline(always)]
+    fn bytes(&self, access: &Access) -> Option<Range<u64>> {
+        let operand = access.operand.as_ref()?;
+        let start = operand.address(|number| self.guest.register(number));
+        Some(start..start + u64::from(operand.size))
+    }
+
+    /// For an [`Operation::Load`], which is followed now and not after it.
+    #[inline(always)]
+    pub(super) fn before_load(&mut self, step: &Step<Access>) {
+        self.hart.compute(&step.flows);
+        if let Some(bytes) = self.bytes(&step.effect) {
+            self.load(&step.effect, bytes, Some(step.site));
+        }
+    }
+
+    /// The load has read up to `end`. QEMU may make two accesses for one instruction.
+    #[inline(never)]
+    pub(super) fn after_load(&mut self, end: u64) {
+        if self.loan.as_ref().is_some_and(|loan| loan.end <= end) {
+            self.repay();
+        }
+    }
+
+    /// For any other operation.
     #[inline(always)]
     pub(super) fn before_access(&mut self, step: &Step<Access>) {
-        let access = &step.effect;
         self.hart.compute(&step.flows);
         self.expected = 0..0;
-        if access.release {
+        if step.effect.release {
             self.linger(Self::wait_in_block);
-            if self.mode != Mode::Watched {
-                return;
-            }
         }
-        let Some(operand) = &access.operand else { return };
-        let start = operand.address(|number| self.guest.register(number));
-        let bytes = start..start + u64::from(operand.size);
-        match access.operation {
-            Operation::Load | Operation::LoadReserved => self.load(access, bytes, Some(step.site)),
-            _ => self.remember_words(bytes),
+        if let (Mode::Watched, Some(bytes)) = (self.mode, self.bytes(&step.effect)) {
+            self.remember_words(bytes);
         }
     }
 
@@ -325,71 +359,71 @@ impl Thread {
         let pages = self.model().1;
         let (first, last) = (bytes.start / WORD, (bytes.end - 1) / WORD);
         if pages.can_read(bytes.start) && (first == last || pages.can_read(bytes.end - 1)) {
-            for (old, number) in self.old_words.iter_mut().zip(first..last + 1) {
-                // SAFETY: the word is aligned, and in one of the pages that were just checked.
-                *old = unsafe { guest_word(number * WORD) }.load(Relaxed);
+            // SAFETY: each word is aligned, and in one of the pages that were just checked.
+            let read = |number| unsafe { guest_word(number * WORD) }.load(Relaxed);
+            self.old_words[0] = read(first);
+            for number in first + 1..last + 1 {
+                self.old_words[(number - first) as usize] = read(number);
             }
             self.expected = bytes;
         }
     }
 
-    #[inline(always)]
+    /// For an operation that is not a plain load or store.
     pub(super) fn after_access(&mut self, step: &Step<Access>, bytes: Range<u64>, info: AccessInfo) {
         let access = &step.effect;
-        let as_expected = self.expected.start <= bytes.start && bytes.end <= self.expected.end;
-        if as_expected && matches!(access.operation, Operation::Load | Operation::LoadReserved) {
-            // QEMU may make two accesses for one instruction.
-            if self.loan.as_ref().is_some_and(|loan| loan.end <= bytes.end) {
-                self.repay();
-            }
-        } else if access.operation == Operation::Store || qemu::is_store(info) {
-            self.store(step, bytes, as_expected);
+        if qemu::is_store(info) {
+            self.store(step, bytes);
+        } else if access.operation == Operation::LoadReserved {
+            self.load(access, bytes, None);
+            // A loop that only waits for the word to change must not keep the turn for ever.
+            self.reservation = if self.left == 0 && self.reservation > 0 { 0 } else { RESERVATION };
         } else {
-            self.repay();
-            let expected = self.expected.clone();
             // The release of an update is its store's.
             self.load(&Access { release: false, ..*access }, bytes, None);
-            self.expected = expected;
         }
     }
 
     /// Follows a load. It can be lent an old value only if it has not yet happened, in which case it has a `site`.
     #[inline(always)]
-    pub(super) fn load(&mut self, access: &Access, bytes: Range<u64>, site: Option<u64>) {
-        let (runner, rate, mut choices, mut loan) = (self.runner, self.process.rate, self.choices.clone(), None);
+    fn load(&mut self, access: &Access, bytes: Range<u64>, site: Option<u64>) {
         let (memory, pages, hart) = self.model();
         let location = pages.locate(bytes.start);
-        let news = memory.load(hart, access, location..location + (bytes.end - bytes.start), |value| {
+        let located = location..location + (bytes.end - bytes.start);
+        let news = !memory.load_familiar(hart, access, &located) && self.load_any(access, bytes.start, located, site);
+        self.pace.loaded(news);
+    }
+
+    #[inline(never)]
+    fn load_any(&mut self, access: &Access, address: u64, bytes: Range<Location>, site: Option<u64>) -> bool {
+        let (runner, rate, mut choices, mut loan) = (self.runner, self.process.rate, self.choices.clone(), None);
+        let (memory, _, hart) = self.model();
+        let news = memory.load(hart, access, bytes, |value| {
             // Were every flag old at first too, its reader would often have a fence before it came to the data.
             let rate = if value.overtaken { rate } else { rate.min(100 - rate) };
             if let Some(site) = site.filter(|_| choices.chance(rate, 100)) {
-                loan = lend(runner, bytes.start / WORD * WORD + value.offset, value, site);
+                loan = lend(runner, address / WORD * WORD + value.offset, value, site);
             }
             loan.is_some()
         });
-        self.pace.loaded(news);
-        if news {
-            (self.choices, self.loan) = (choices, loan);
-        }
-        if access.operation == Operation::LoadReserved {
-            // A loop that only waits for the word to change must not keep the turn for ever.
-            self.reservation = if self.left == 0 && self.reservation > 0 { 0 } else { RESERVATION };
-        }
-        self.expected = bytes;
+        (self.choices, self.loan) = (choices, loan);
+        news
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn repay(&mut self) {
         if let Some(Loan { word, mask, new, .. }) = self.loan.take() {
             // SAFETY: the word was written when the loan was made, and no thread has run since.
             let word = unsafe { guest_word(word) };
             replace(word, mask, word.load(Relaxed), new);
+            LENDING.store(false, Relaxed);
             self.runner.rota(Rota::resume);
         }
     }
 
     #[inline(always)]
-    fn store(&mut self, step: &Step<Access>, bytes: Range<u64>, old_is_known: bool) {
+    pub(super) fn store(&mut self, step: &Step<Access>, bytes: Range<u64>) {
+        let old_is_known = self.expected.start <= bytes.start && bytes.end <= self.expected.end;
         let access = &step.effect;
         if access.operation == Operation::StoreConditional && std::mem::take(&mut self.reservation) == 0 {
             // Others may have run since the load, which then in effect read their latest store.
@@ -397,6 +431,9 @@ impl Thread {
         }
         let first = bytes.start / WORD * WORD;
         let (old_words, skipped) = (self.old_words, first.wrapping_sub(self.expected.start / WORD * WORD));
+        if bytes.end == self.expected.end {
+            self.expected = 0..0;
+        }
         let changed = Cell::new(false);
         let (memory, pages, hart) = self.model();
         let location = pages.locate(bytes.start);
@@ -413,8 +450,8 @@ impl Thread {
     }
 
     /// The kernel reads a futex for this thread.
-    pub(super) fn kernel_loads(&mut self, word: u64) {
-        self.load(&Access { acquire: Acquire::Strong, ..Access::default() }, word..word.saturating_add(4), None);
+    pub(super) fn kernel_loads(&mut self, bytes: Range<u64>) {
+        self.load(&Access { acquire: Acquire::Strong, ..Access::default() }, bytes, None);
     }
 }
 
@@ -440,6 +477,7 @@ fn lend(runner: Runner, word: u64, value: &OldValue, site: u64) -> Option<Loan> 
             ..Record::new(Event::OldValue, Check::MemoryOrder)
         }
     });
+    LENDING.store(true, Relaxed);
     let end = word + WORD - u64::from(value.mask.leading_zeros() / 8);
     Some(Loan { word, mask: value.mask, new: value.new, end })
 }

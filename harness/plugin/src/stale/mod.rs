@@ -147,7 +147,7 @@ impl Checker for StaleCode {
             maintain(|_| Some(step));
         }
         match (*call, result) {
-            (Call::Read { buffer }, Some(len)) => kernel_stored(buffer..buffer + len),
+            (Call::Read { buffer, .. }, Some(len)) => kernel_stored(buffer..buffer + len),
             (_, Some(result)) => {
                 let has_code = follow_mappings(call, result);
                 if has_code && !ARMED.swap(true, SeqCst) {

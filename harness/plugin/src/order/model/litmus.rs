@@ -118,12 +118,18 @@ impl Machine {
                     let to = Set::of(index as u8).when(access.operation != Operation::Store);
                     let (access, mut seen) = (Access { to, ..access }, *word);
                     if access.operation != Operation::Store {
-                        self.memory.load(hart, &access, locate(variable), |value| {
+                        // Half of the loads try the quick way first.
+                        let quick =
+                            self.random.chance(1, 2) && self.memory.load_familiar(hart, &access, &locate(variable));
+                        let take_old = |value: &OldValue| {
                             assert_eq!(value.new & value.mask, seen & value.mask);
                             let takes = self.random.chance(2, 3);
                             seen ^= (value.old ^ seen) & if takes { value.mask } else { 0 };
                             takes
-                        });
+                        };
+                        if !quick {
+                            self.memory.load(hart, &access, locate(variable), take_old);
+                        }
                         read = seen.to_le_bytes()[bytes.clone()].to_vec();
                     }
                     if access.operation != Operation::Load {
