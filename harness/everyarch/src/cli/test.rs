@@ -41,8 +41,8 @@ pub(super) struct Args {
     /// Find the cause of each failure by experiment: repeat it, rebuild it, and run it in further cells
     #[arg(long, conflicts_with_all = ["gdb"])]
     explain: bool,
-    /// Do not run tests that passed nowhere on the host too
-    #[arg(long, conflicts_with = "explain")]
+    /// Do not check on the host whether tests that passed nowhere fail there too
+    #[arg(long)]
     no_host_check: bool,
     /// Run part I of N of the cells
     #[arg(long, value_name = "I/N")]
@@ -169,6 +169,7 @@ impl Args {
         self.cells.describe(&mut spec);
         spec.manner.extend(self.isolate.then(|| "--isolate".to_owned()));
         spec.manner.extend(self.timeout.map(|seconds| format!("--timeout={}", seconds.0.as_secs_f64())));
+        spec.local.extend(self.no_host_check.then(|| "--no-host-check".to_owned()));
         spec.local.extend(self.jobs.map(|jobs| format!("--jobs={jobs}")));
         spec
     }

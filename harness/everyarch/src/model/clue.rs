@@ -10,6 +10,8 @@ pub(crate) enum Clue {
     Misaligned,
     /// It died of SIGBUS with the code `BUS_ADRERR`.
     UnbackedPage,
+    /// It died of SIGILL.
+    IllegalInstruction,
     /// It started a program that the host has and its cell lacks.
     MissingProgram(String),
     /// It opened a file that the host has and its cell lacks.

@@ -74,6 +74,7 @@ impl<'a> Diagnosis<'a> {
         if died_of(Signal::ILL) {
             let place = self.place(self.trapped(attempter, test)?.trap.as_ref(), launch);
             ending.detail = format!(": an instruction{place} is illegal on the cpu {}", self.cell.cpu.name);
+            ending.clues.push(Clue::IllegalInstruction);
         } else if died_of(Signal::BUS) {
             let Some(trap) = self.trapped(attempter, test)?.trap else { return Ok(()) };
             let place = self.place(Some(&trap), launch);

@@ -150,3 +150,19 @@ fn a_rebuild_confirms_or_refutes_only_when_it_does_not_waver() {
     assert_eq!(judged(listing.clone(), json!(["c"]), &[(OFFSETS, 3, 0)]), (json!(["mode", "file-offset"]), false));
     assert_eq!(judged(listing, json!(["c"]), &[(SSE, 3, 0)]), (json!(["x87"]), true));
 }
+
+#[test]
+fn a_misaligned_access_outweighs_a_property_that_fits_by_chance() {
+    let causes_with = |on_s390x: &str| {
+        let crash = |kind| with(test("t", "crash"), json!({ "clues": [{ "kind": kind }] }));
+        let mut signed = cell("x86_64", "c", vec![test("t", "pass")]);
+        signed["probe"]["char_signed"] = true.into();
+        let failing = [("aarch64", "misaligned"), ("riscv64", "misaligned"), ("s390x", on_s390x)];
+        let failing = failing.map(|(target, kind)| cell(target, "c", vec![crash(kind)]));
+        let folder = Folder::with_run([&[signed], &failing[..]].concat());
+        folder.ok("report run.json --json out.json");
+        folder.json("out.json")["explanations"][0]["causes"].take()
+    };
+    assert_eq!(causes_with("illegal-instruction"), json!(["alignment"]));
+    assert_eq!(causes_with("unbacked-page"), json!(["alignment", "char-sign", "arch"]));
+}

@@ -175,7 +175,14 @@ impl<'a> Case<'a> {
 
     /// A wild pointer can be misaligned too, so this holds only if the test fails in no other way.
     fn misaligned(&self) -> Option<Part<'a>> {
-        self.failing().all(|sample| sample.clues.contains(&Clue::Misaligned)).then(|| {
+        // s390x answers a misaligned atomic with SIGILL, on every cpu.
+        let is_alike = |sample: &Sample| {
+            let fails_throughout =
+                self.samples.iter().all(|other| other.fails() || other.traits.isa() != sample.traits.isa());
+            sample.clues.contains(&Clue::Misaligned)
+                || sample.clues.contains(&Clue::IllegalInstruction) && fails_throughout
+        };
+        (self.has_clue(&Clue::Misaligned) && self.failing().all(is_alike)).then(|| {
             let cells: Vec<_> = self.failing().collect();
             let text = format!("dies of a misaligned access ({})", isas(&cells));
             Part { conclusion: self.with_twins(Conclusion::new(vec![Cause::Alignment], text, Basis::Clue)), cells }
@@ -229,6 +236,13 @@ impl<'a> Case<'a> {
             text += &format!("; it calls {}, which qemu-user does not have", list(&calls, "and"));
         }
         let mut conclusion = self.with_twins(Conclusion::new(causes, text, Basis::Correlation));
+        let misaligned: Vec<_> = self.failing().filter(|sample| sample.clues.contains(&Clue::Misaligned)).collect();
+        if !misaligned.is_empty() && conclusion.basis == Basis::Correlation && !split.passing.is_empty() {
+            let is_usual = 2 * misaligned.len() > split.failing.len();
+            conclusion.causes.insert(usize::from(!is_usual), Cause::Alignment);
+            conclusion.causes = distinct(conclusion.causes);
+            conclusion.text += &format!("; on {} it dies of a misaligned access", isas(&misaligned));
+        }
         // A few ISAs may each fail for a reason of their own, and share a property by chance.
         let may_be_chance = split.follows_isas() && split.failing_isas().len() < ISAS_BEYOND_CHANCE;
         if may_be_chance && conclusion.basis == Basis::Correlation && !split.passing.is_empty() {

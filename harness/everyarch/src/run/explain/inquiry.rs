@@ -9,7 +9,8 @@ use crate::judge::explain::{Basis, Benefit, Conclusion, Evidence, MOST_FURTHER_C
 use crate::model::CellId;
 use crate::schema::{Cause, Results};
 
-/// How many of a test's further cells may be ones that only perhaps decide something.
+/// How many of a test's further cells may be ones that only perhaps decide something, or that take another target's
+/// tools just to clear a suspect which no cell points to.
 const MOST_GUESSES: usize = 3;
 /// How many cells may be run in the search for twins.
 const MOST_TWIN_CELLS: usize = 4;
@@ -103,6 +104,11 @@ impl<'r> Inquiry<'r> {
             return self.repeat(lab, &samples, true).map(|step| Step { logs_calls: true, ..step });
         }
         let candidates = self.candidates(lab, &samples, &conclusion);
+        // One pass on the host says more than any number of further failures.
+        if let Some((host, _)) = candidates.iter().find(|(cell, _)| cell.runs_on_host() && self.lacks_a_pass()) {
+            self.tried.insert(host.id());
+            return Some(Step::once(host.clone()));
+        }
         if conclusion.basis == Basis::Correlation {
             let rebuilds = self.evidence.rebuilds();
             let is_unexplained = conclusion.causes[0] >= Cause::Arch;
@@ -175,6 +181,7 @@ impl<'r> Inquiry<'r> {
         let may_guess = self.guesses < MOST_GUESSES;
         let scored = candidates.iter().zip(self.evidence.appraise(&traits)).filter_map(|((cell, _), benefit)| {
             let gain = match benefit {
+                Benefit::Clears(_) if !may_guess && !lab.is_built(cell) => return None,
                 Benefit::Decides(pairs) | Benefit::Clears(pairs) => 10_000 * (1 + pairs.isqrt()),
                 Benefit::MayDecide if may_guess => 30_000,
                 Benefit::Narrows if !cell.needs_shares() => 100,
@@ -189,7 +196,11 @@ impl<'r> Inquiry<'r> {
         let (_, benefit, cell) = scored.rev().max_by_key(|(score, ..)| *score)?;
         self.tried.insert(cell.id());
         *if lab.cost(cell) == 1 { &mut self.quick_cells } else { &mut self.costly_cells } += 1;
-        self.guesses += usize::from(matches!(benefit, Benefit::MayDecide | Benefit::MayClear));
+        self.guesses += usize::from(match benefit {
+            Benefit::MayDecide | Benefit::MayClear => true,
+            Benefit::Clears(_) => !lab.is_built(cell),
+            _ => false,
+        });
         Some(Step::once(cell.clone()))
     }
 

@@ -83,10 +83,14 @@ impl<'a> Lab<'a> {
         self.builds.get(&build_key(cell, &[])).is_some_and(Option::is_none)
     }
 
+    pub(super) fn is_built(&self, cell: &Cell<'_>) -> bool {
+        let key = build_key(cell, &[]);
+        self.builds.contains_key(&key) || self.run.cells.iter().any(|other| build_key(other, &[]) == key)
+    }
+
     /// Roughly what it costs to run a test in `cell`.
     pub(super) fn cost(&self, cell: &Cell<'_>) -> usize {
-        let key = build_key(cell, &[]);
-        cell.cost(self.builds.contains_key(&key) || self.run.cells.iter().any(|other| build_key(other, &[]) == key))
+        cell.cost(self.is_built(cell))
     }
 
     /// What `cell` is, or should turn out to be, going by its files and by the cells `seen`.

@@ -74,8 +74,8 @@ impl Run<'_> {
                     true
                 }
             });
-            let outcome = if is_built { "" } else { "nothing, since the tests do not build for the host " };
-            console::status("Checked", format_args!("{outcome}({:.1} s)", started.elapsed().as_secs_f64()));
+            let outcome = if is_built { "on the host" } else { "nothing, since the tests do not build for the host" };
+            console::status("Checked", format_args!("{outcome} ({:.1} s)", started.elapsed().as_secs_f64()));
         })
     }
 
