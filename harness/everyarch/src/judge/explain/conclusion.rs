@@ -184,7 +184,12 @@ impl<'a> Case<'a> {
         };
         (self.has_clue(&Clue::Misaligned) && self.failing().all(is_alike)).then(|| {
             let cells: Vec<_> = self.failing().collect();
-            let text = format!("dies of a misaligned access ({})", isas(&cells));
+            let (seen, others): (Vec<_>, Vec<_>) =
+                cells.iter().partition(|cell| cell.clues.contains(&Clue::Misaligned));
+            let mut text = format!("dies of a misaligned access ({})", isas(&seen));
+            if !others.is_empty() {
+                text += &format!(", or of SIGILL ({})", isas(&others));
+            }
             Part { conclusion: self.with_twins(Conclusion::new(vec![Cause::Alignment], text, Basis::Clue)), cells }
         })
     }
