@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use super::file::{Source, Version, check_name, one_or_many};
-use super::{Mode, OrAll, Pages, Seconds};
+use super::{Mode, OrAll, Pages, Rule, Seconds};
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;
 
@@ -41,6 +41,10 @@ pub(crate) struct Config {
     pub(crate) env: BTreeMap<String, String>,
     /// How the line starts that a gtest case prints when it skips, in a project that has its own way to.
     pub(crate) gtest_skip_line: Option<String>,
+    pub(crate) retries: u32,
+    /// The sets of features to test when the command line names no feature.
+    pub(crate) feature_sets: Vec<String>,
+    pub(crate) test: Vec<Rule>,
     pub(crate) variants: BTreeMap<String, Variant>,
     /// Titles for the groups of a support table, by the module or gtest suite.
     pub(crate) headings: BTreeMap<String, String>,
@@ -93,6 +97,14 @@ impl Config {
         if project.gtest_skip_line.as_ref().is_some_and(|line| line.trim().is_empty()) {
             return Err(source.error_about("gtest-skip-line", "`gtest-skip-line` is empty, so every line would be one"));
         }
+        for rule in &project.test {
+            if rule.skip.as_ref().is_some_and(|reason| reason.trim().is_empty()) {
+                return Err(source.error_about("skip", "`skip` is the reason, and this one is empty"));
+            }
+            if let Some((word, cause)) = rule.modes.iter().find_map(|word| Some((word, word.parse::<Mode>().err()?))) {
+                return Err(source.error_about(word, &cause.to_string()));
+            }
+        }
         project.share.iter_mut().for_each(|path| source.resolve(path));
         for (name, variant) in &mut project.variants {
             check_name(name).map_err(|cause| source.error(source.text.find(name.as_str()), &cause))?;
@@ -103,8 +115,15 @@ impl Config {
 
     /// Changes with each setting that may change a result, other than the variables and the libraries.
     pub(crate) fn digest(&self) -> String {
-        let Config { timeout, isolate, guest_root, package, gtest_skip_line, .. } = self;
-        crate::model::digest((timeout.map(|seconds| seconds.0), isolate, guest_root, package, gtest_skip_line))
+        let Config { timeout, isolate, guest_root, package, gtest_skip_line, test, .. } = self;
+        crate::model::digest((
+            timeout.map(|seconds| seconds.0),
+            isolate,
+            guest_root,
+            package,
+            gtest_skip_line,
+            format!("{test:?}"),
+        ))
     }
 
     /// The variant that `name` means, with its name as snapshots spell it.

@@ -20,6 +20,6 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
     args.outputs.check()?;
     let parts = args.shards.iter().map(|path| Ok((path.to_string(), read_results(path)?)));
     let results = merge(parts.collect::<Result<_>>()?)?;
-    args.outputs.write(&results)?;
-    Ok(Ending::Status(results.status()))
+    let status = results.status();
+    args.outputs.write(results).map(|()| Ending::Status(status))
 }

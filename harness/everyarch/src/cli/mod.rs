@@ -10,6 +10,7 @@ mod fetch;
 mod helper;
 mod matrix;
 mod merge;
+mod messages;
 mod options;
 mod outputs;
 mod report;
@@ -28,20 +29,26 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Ending;
 pub(crate) use self::helper::helper;
-use crate::model::error::{Context, Result};
+use crate::model::error::{Context, Error, Result};
 use crate::os::console;
 use crate::os::interrupt;
 use crate::os::janitor;
 
 /// Run a project's tests on other CPU architectures under QEMU, with no Docker and no root
 #[derive(Parser)]
-#[command(name = "everyarch", version, after_help = exit::HELP)]
+#[command(name = "everyarch", version, after_help = exit::HELP, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Show each command that is started
     #[arg(short, long, global = true, help_heading = "Output")]
     verbose: bool,
+    /// Show no progress, and of a report only the failures
+    #[arg(short, long, global = true, help_heading = "Output", conflicts_with = "verbose")]
+    quiet: bool,
+    /// When to use colours [default: CARGO_TERM_COLOR, else auto]
+    #[arg(long, value_name = "WHEN", global = true, help_heading = "Output", ignore_case = true)]
+    color: Option<clap::ColorChoice>,
 }
 
 #[derive(Subcommand)]
@@ -84,7 +91,8 @@ enum Command {
 pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
     // `cargo everyarch ARGS` starts us as `cargo-everyarch everyarch ARGS`.
     let program = arguments.first().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
-    let caller = if program.ends_with("cargo-everyarch") && arguments.get(1).is_some_and(|word| word == "everyarch") {
+    let mut caller = if program.ends_with("cargo-everyarch") && arguments.get(1).is_some_and(|word| word == "everyarch")
+    {
         arguments.remove(1);
         "cargo everyarch".to_owned()
     } else if program.starts_with("cargo ") {
@@ -92,20 +100,34 @@ pub(crate) fn main(mut arguments: Vec<OsString>) -> ExitCode {
     } else {
         crate::model::text::quote(program)
     };
+    if let Some(toolchain) = arguments.get(1).and_then(|word| word.to_str()).filter(|word| word.starts_with('+')) {
+        crate::store::Rustc::choose(toolchain);
+        caller += &format!(" {}", crate::model::text::quote(toolchain));
+        arguments.remove(1);
+    }
     let arguments = slurm::gather_options(arguments);
-    let Cli { command, verbose } = Cli::parse_from(&arguments);
+    let Cli { command, verbose, quiet, color } = Cli::parse_from(&arguments);
+    let color =
+        color.or_else(|| std::env::var("CARGO_TERM_COLOR").ok()?.to_lowercase().parse().ok()).unwrap_or_default();
+    if color != clap::ColorChoice::Auto {
+        ::console::set_colors_enabled(color == clap::ColorChoice::Always);
+        ::console::set_colors_enabled_stderr(color == clap::ColorChoice::Always);
+    }
+    if quiet {
+        console::be_quiet();
+    }
     if verbose {
         console::be_verbose();
     }
     interrupt::catch();
-    let ending = dispatch(command, &caller);
+    let ending = dispatch(command, &caller, &arguments);
     janitor::finish();
     exit::finish(ending)
 }
 
-fn dispatch(command: Command, caller: &str) -> Result<Ending> {
+fn dispatch(command: Command, caller: &str, arguments: &[OsString]) -> Result<Ending> {
     match command {
-        Command::Test(args) => test::run(*args, caller),
+        Command::Test(args) => test::run(*args, caller, arguments),
         Command::Run(args) => run::run(args),
         Command::Exec(args) => exec::run(args),
         Command::Shell(args) => shell::run(&args),
@@ -125,6 +147,15 @@ fn dispatch(command: Command, caller: &str) -> Result<Ending> {
             print(&String::from_utf8_lossy(&script))?;
             Ok(Ending::GREEN)
         }
+    }
+}
+
+/// Reads the command line of `test`, which has been read before with fewer options.
+fn parse_test(arguments: &[OsString]) -> Result<test::Args> {
+    match Cli::try_parse_from(arguments).map(|cli| cli.command) {
+        Ok(Command::Test(args)) => Ok(*args),
+        Ok(_) => Err(Error::usage("that is not `everyarch test`")),
+        Err(cause) => Err(Error::usage("these options do not go with those of the last run").output(cause.to_string())),
     }
 }
 

@@ -75,8 +75,8 @@ fn report(input: &Utf8Path, outputs: &Outputs) -> Result<Status> {
     outputs.check()?;
     let mut results = read_results(input)?;
     explain(&mut results);
-    outputs.write(&results)?;
-    Ok(results.status())
+    let status = results.status();
+    outputs.write(results).map(|()| status)
 }
 
 impl TableOptions {

@@ -12,7 +12,7 @@ use crate::model::text::quote_all;
 /// Options of sbatch's that would take the place of ours.
 const OURS: [&str; 8] = ["--array", "-a", "--wrap", "--wait", "-W", "--requeue", "--test-only", "--quiet"];
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Slurm")]
 pub(super) struct SlurmOptions {
     /// Run the shards as a Slurm job array; the words up to the next long option of everyarch's go to sbatch
@@ -60,6 +60,10 @@ pub(super) fn gather_options(mut arguments: Vec<OsString>) -> Vec<OsString> {
 }
 
 impl SlurmOptions {
+    pub(super) fn is_asked_for(&self) -> bool {
+        self.slurm.is_some()
+    }
+
     /// The number of shards and sbatch's options, if the command line asks for a job array.
     pub(super) fn array(&self, plan: &Plan) -> Result<Option<(usize, Vec<String>)>> {
         let Some(options) = &self.slurm else { return Ok(None) };

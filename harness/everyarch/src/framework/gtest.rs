@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::{Ask, Batch, Habits, Lines, Protocol, Reader, Report, Suite, VERDICTS};
 use crate::machine::Channel;
 use crate::model::error::Result;
+use crate::model::text::fits;
 use crate::model::{Exit, Ignored, Listing, Outcome, Place, Selection, TestId, Verdict};
 use crate::os::launch::Launch;
 
@@ -80,15 +81,8 @@ fn is_disabled(test: &str) -> bool {
 
 /// Whether `test` passes a value of `--gtest_filter`.
 fn passes(filter: &str, test: &str) -> bool {
-    fn glob(pattern: &[u8], name: &[u8]) -> bool {
-        match (pattern, name) {
-            ([b'*', rest @ ..], _) => (0..=name.len()).any(|skip| glob(rest, &name[skip..])),
-            ([wanted, rest @ ..], [found, name @ ..]) => (*wanted == b'?' || wanted == found) && glob(rest, name),
-            _ => pattern.is_empty() && name.is_empty(),
-        }
-    }
     let (positive, negative) = filter.split_once('-').unwrap_or((filter, ""));
-    let any = |patterns: &str| patterns.split(':').any(|pattern| glob(pattern.as_bytes(), test.as_bytes()));
+    let any = |patterns: &str| patterns.split(':').any(|pattern| fits(pattern, test));
     (positive.is_empty() || any(positive)) && !any(negative)
 }
 
@@ -117,6 +111,8 @@ struct Case {
     status: String,
     result: String,
     timestamp: String,
+    /// Such as `0.25s`.
+    time: String,
     failures: Vec<HashMap<String, String>>,
     skipped: Vec<HashMap<String, String>>,
 }
@@ -144,7 +140,12 @@ impl JsonReport {
             let around = outside.iter().filter(|(other, _)| other.name == suite.name || is_global(other));
             let failures = case.failures.iter().chain(around.flat_map(|(_, case)| &case.failures));
             let texts: Vec<_> = failures.map(|failure| failure.get("failure").map_or("", String::as_str)).collect();
-            if texts.is_empty() { case.verdict() } else { Some(Verdict::failed_with(texts.join("\n"))) }
+            let verdict = if texts.is_empty() { case.verdict()? } else { Verdict::failed_with(texts.join("\n")) };
+            let seconds = case.time.trim_end_matches('s').parse().ok();
+            Some(Verdict {
+                took: seconds.and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok()),
+                ..verdict
+            })
         };
         self.tests().filter_map(|(test, (suite, case))| Some((test, verdict(suite, case)?))).collect()
     }

@@ -13,6 +13,8 @@ use crate::model::error::{Error, Result};
 use crate::model::{Exit, Listing, Outcome, Selection, TestId, Verdict};
 use crate::os::launch::Launch;
 
+const DEPRECATION: &str = "warning: `--logfile` is deprecated\n";
+
 /// A program with libtest's own `main`.
 pub(crate) struct Libtest(pub(crate) Launch);
 
@@ -87,11 +89,14 @@ impl Suite for Listed<'_> {
 
     fn start<'a>(&'a self, batch: &Batch<'a>) -> (Launch, Box<dyn Reader + 'a>) {
         let (tests, threads) = (batch.tests, self.threads().unwrap_or(batch.cpus));
-        let mut launch =
-            self.launch.clone().with_args(["--quiet", "--color=never", "--logfile", batch.verdict_file.as_str()]);
+        let Selection { nocapture, show_output, .. } = *self.selection;
+        let mut launch = self.launch.clone().with_args(["--color=never", "--logfile", batch.verdict_file.as_str()]);
+        launch = launch
+            .with_args((!self.selection.shows_output()).then_some("--quiet"))
+            .with_args(show_output.then_some("--show-output"));
         launch = launch.with_args([format!("--test-threads={threads}")]).with_args(self.selection.ignored().flag());
         // What libtest captures is lost in a crash.
-        launch = launch.with_args((tests.len() == 1).then_some("--nocapture"));
+        launch = launch.with_args((tests.len() == 1 || nocapture).then_some("--nocapture"));
         launch = match self.others(tests) {
             Some(others) if others.is_empty() => launch,
             Some(others) => {
@@ -127,6 +132,10 @@ impl Reader for LogReader<'_> {
                 self.running.extend(self.waiting.next());
             }
         });
+    }
+
+    fn for_display(&self, text: &str) -> String {
+        text.replacen(DEPRECATION, "", 1)
     }
 
     fn running(&self) -> Option<Vec<&TestId>> {
@@ -166,7 +175,7 @@ pub(crate) fn own_words(output: &str, name: &str) -> String {
         let summary = r"test result: FAILED\. 0 passed; 1 failed;[^\n]*? filtered out|; finished in [\d.]+s\n";
         Regex::new(summary).expect("the pattern is valid")
     });
-    let output = output.replacen("warning: `--logfile` is deprecated\n", "", 1);
+    let output = output.replacen(DEPRECATION, "", 1);
     let Some(rest) = output.trim_start_matches('\n').strip_prefix("running 1 test\n") else { return output };
     let mut words = SUMMARY.replace_all(rest, "").into_owned();
     let hint = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n";

@@ -14,6 +14,14 @@ pub(crate) struct Log {
 }
 
 impl Log {
+    /// A log that starts with `events`.
+    pub(crate) fn continuing(events: Vec<Event>) -> Self {
+        let began = events
+            .iter()
+            .filter_map(|event| if let Event::Began { attempt, .. } = event { Some(attempt.0 + 1) } else { None });
+        Log { attempts: began.max().unwrap_or(0).into(), events: events.into() }
+    }
+
     pub(crate) fn tell(&self, event: Event) {
         lock(&self.events).push(event);
     }

@@ -127,6 +127,11 @@ pub(crate) trait Reader {
     /// Takes more output.
     fn feed(&mut self, _channel: Channel<'_>, _bytes: &[u8]) {}
 
+    /// A piece of output as it is to be shown, without what the framework says only because of us.
+    fn for_display(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// The tests that are running, going by the output so far. None if the process has never shown that.
     fn running(&self) -> Option<Vec<&TestId>> {
         None

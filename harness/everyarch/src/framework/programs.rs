@@ -120,6 +120,9 @@ impl Suite for Listed<'_> {
             if let Some(threads) = self.selection.test_threads {
                 launch.set("RUST_TEST_THREADS", threads.to_string());
             }
+            if self.selection.shows_output() {
+                launch.set("RUST_TEST_NOCAPTURE", "1");
+            }
             let mut waiting = batch.tests.iter();
             let running = waiting.by_ref().take(self.threads().unwrap_or(batch.cpus)).collect();
             return (
@@ -154,6 +157,10 @@ impl Reader for ByLines<'_> {
                 self.running.extend(self.waiting.next());
             }
         });
+    }
+
+    fn for_display(&self, text: &str) -> String {
+        text.split_inclusive('\n').filter(|line| !line.starts_with("WARNING: No rustdoc doctest environment")).collect()
     }
 
     fn running(&self) -> Option<Vec<&TestId>> {

@@ -41,6 +41,8 @@ impl<'a> Attempt<'a> {
             (Purpose::Batch | Purpose::Settled, _) => given?,
         };
         let mut result = TestResult::new(binary, &test.to_string(), verdict.outcome);
+        let took = verdict.took.or(self.ending.filter(|_| self.tests.len() == 1).map(|ending| ending.took));
+        result.seconds = took.unwrap_or_default().as_millis() as f64 / 1000.0;
         let unnamed = self.notes.get(&None).filter(|_| self.tests.len() == 1);
         for note in self.notes.get(&Some(test)).into_iter().chain(unnamed).flatten() {
             match note {
@@ -86,7 +88,8 @@ pub(super) struct Reckoning {
     pub(super) debts: Vec<Debt>,
 }
 
-pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>]) -> Reckoning {
+/// With `retries`, the user has asked that a test pass if it does so on a later try.
+pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>], retries: bool) -> Reckoning {
     let binary = binary.to_string();
     let mut findings = HashMap::<&TestId, Vec<(Purpose, TestResult)>>::new();
     for attempt in attempts {
@@ -98,7 +101,9 @@ pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>]) -> Reckoning {
     }
     let mut reckoning = Reckoning { results: HashMap::new(), debts: Vec::new() };
     for (test, findings) in findings {
-        let (result, other_failure) = conclude(findings);
+        let tries = findings.len() as u32;
+        let (mut result, other_failure) = conclude(findings);
+        (result.tries, result.retried) = (tries, result.retried || result.unstable && retries);
         if let Some(other) = other_failure {
             let text =
                 format!("{test} had the outcome {} among other tests, and {} alone", other.outcome, result.outcome);
@@ -109,18 +114,39 @@ pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>]) -> Reckoning {
     }
     for attempt in attempts.iter().filter(|attempt| matches!(attempt.purpose, Purpose::Batch | Purpose::Confirm)) {
         if let Some(ending) = attempt.own_ending().filter(|_| !attempt.ended_well()) {
-            reckoning.debts.extend(debt_of(&binary, attempt, ending, attempts, &reckoning.results));
+            let debt = debt_of(&binary, attempt, ending, attempts, &reckoning.results);
+            for test in &ending.running {
+                reckoning.results.entry(test.clone()).and_modify(|result| result.tries += 1);
+            }
+            let is_forgiven = debt.is_some() && retries && forgive(ending, &mut reckoning.results);
+            reckoning.debts.extend(debt.filter(|_| !is_forgiven));
         }
     }
     reckoning
 }
 
+/// Takes a batch's bad end for a failed try of the tests that were running, if all of those have passed since.
+fn forgive(ending: &Ending, results: &mut HashMap<TestId, TestResult>) -> bool {
+    let has_passed = |test| results.get(test).is_some_and(|result| !result.outcome.is_failure());
+    if ending.running.is_empty() || !ending.running.iter().all(has_passed) {
+        return false;
+    }
+    // One that has failed alone too is the likely culprit.
+    if ending.running.iter().all(|test| !results[test].retried) {
+        for (_, result) in results.iter_mut().filter(|(test, _)| ending.running.contains(test)) {
+            (result.unstable, result.retried, result.output) =
+                (true, true, Some(format!("the process {ending}\n{}", ending.output)));
+        }
+    }
+    true
+}
+
 /// One test's result from all that was found, and a failure of another kind than that result, if it had one.
 fn conclude(mut findings: Vec<(Purpose, TestResult)>) -> (TestResult, Option<TestResult>) {
-    // A runner that was told to retry has the last word. Otherwise a process of its own tells the most, and a failure
-    // more than a pass.
+    // A retry that passed has the last word. Otherwise a process of its own tells the most, and a failure more than a pass.
     let weight = |(purpose, found): &(Purpose, TestResult)| {
-        (*purpose == Purpose::Retry, *purpose == Purpose::Alone, found.outcome.is_failure())
+        let is_failure = found.outcome.is_failure();
+        (*purpose == Purpose::Retry && !is_failure, matches!(purpose, Purpose::Alone | Purpose::Retry), is_failure)
     };
     let best = (0..findings.len()).max_by_key(|&at| weight(&findings[at])).expect("a test is known by a finding");
     let (purpose, mut result) = findings.swap_remove(best);

@@ -63,7 +63,10 @@ impl<'a> Account<'a> {
         let unended = attempts.values().find(|(_, attempt)| attempt.ending.is_none()).map(|(binary, _)| *binary);
         account.conclude_tests(attempts);
         let closed = events.iter().any(|event| matches!(event, Event::Closed(_)));
-        if let Some(gap) = account.gap(closed, unended) {
+        let gap = account.gap(closed, unended);
+        // A halt that came after a cell's last test has cost it nothing.
+        account.result.stopped_early &= gap.is_some();
+        if let Some(gap) = gap.filter(|_| !account.result.stopped_early) {
             account.fail(&Error::unavailable(gap));
         }
         account
@@ -112,6 +115,7 @@ impl<'a> Account<'a> {
                 });
             }
             Event::Broke(error) => self.fail(error),
+            Event::Halted => self.result.stopped_early = true,
             Event::Closed(took) => self.result.seconds = took.as_secs_f64(),
         }
     }
@@ -135,7 +139,7 @@ impl<'a> Account<'a> {
             by_binary.entry(binary).or_default().push(attempt);
         }
         for (binary, attempts) in by_binary {
-            let mut reckoning = reckon(binary, &attempts);
+            let mut reckoning = reckon(binary, &attempts, self.plan.retries > 0);
             if let Some(&listing) = self.listings.get(binary) {
                 for test in &listing.chosen {
                     let Some(mut result) = reckoning.results.remove(test) else { continue };
@@ -177,14 +181,26 @@ impl<'a> Account<'a> {
         for (binary, debt) in std::mem::take(&mut self.debts) {
             let is_red = |test| self.tests.get(&(binary, test)).is_some_and(TestResult::is_unexpected);
             // In a cell that broke off, the search for the culprit may not have ended.
-            let is_open = self.result.error.is_none() && !debt.culprits.iter().any(is_red);
+            let is_open =
+                self.result.error.is_none() && !self.result.stopped_early && !debt.culprits.iter().any(is_red);
             if is_open && told.insert((binary, debt.problem.text.clone())) {
                 self.result.problems.push(debt.problem);
             }
         }
         self.result.problems.sort_by(|a, b| (&a.binary, &a.text).cmp(&(&b.binary, &b.text)));
-        if self.result.error.is_none() {
-            for name in self.plan.selection.unmatched(self.listings.values().flat_map(|listing| &listing.chosen)) {
+        if self.result.error.is_none() && !self.result.stopped_early {
+            let chosen = || self.listings.values().flat_map(|listing| &listing.chosen);
+            let failed = self
+                .plan
+                .failed
+                .get(&self.spec.id)
+                .into_iter()
+                .flat_map(|failed| failed.0.values().flatten().flatten());
+            let names: HashSet<_> =
+                failed.clone().next().into_iter().flat_map(|_| chosen()).map(TestId::name).collect();
+            let gone =
+                failed.map(String::as_str).filter(|name| self.plan.selection.takes(name) && !names.contains(name));
+            for name in self.plan.selection.unmatched(chosen()).into_iter().chain(gone) {
                 let text = format!("`{name}` takes no test");
                 let (binary, name) = ("the filter".to_owned(), String::new());
                 self.result.differences.push(Difference { binary, name, text, fails: false, accepted: false });

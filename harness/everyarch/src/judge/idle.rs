@@ -11,7 +11,8 @@ pub(super) fn refuse(results: &mut Results, has_every_cell: impl Fn(&str) -> boo
     let has_shown_something = |cell: &CellResult| cell.tests.iter().any(|test| test.ran() || !cell.idle_by_choice);
     let filter_is_sound = results.is_partial() || results.cells.iter().any(has_shown_something);
     for cells in results.cells.chunk_by_mut(|a, b| a.name.target == b.name.target) {
-        let is_busy = |cell: &CellResult| cell.error.is_some() || cell.tests.iter().any(TestResult::ran);
+        let is_busy =
+            |cell: &CellResult| cell.error.is_some() || cell.stopped_early || cell.tests.iter().any(TestResult::ran);
         let is_excused = filter_is_sound && cells.iter().all(|cell| cell.idle_as_recorded);
         if is_excused || cells.iter().any(is_busy) || !has_every_cell(&cells[0].name.target) {
             continue;

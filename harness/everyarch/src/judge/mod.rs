@@ -59,6 +59,16 @@ pub(crate) fn judge_run(plan: &Plan, judged: Vec<CellResult>) -> Results {
     for spec in plan.own_cells() {
         results.cells.push(judged.remove(&spec.id).unwrap_or_else(|| Account::new(plan, spec, &[]).close()));
     }
+    // A cell that a halt kept from starting has nothing to show, if the failure that caused the halt is here to be seen.
+    let has_failure = results.cells.iter().any(|cell| cell.status() != Status::Green);
+    for cell in results.cells.iter_mut().filter(|cell| cell.stopped_early && !has_failure) {
+        cell.error = Some(cell_error(&Error::unavailable("the run stopped early, although nothing failed")));
+    }
+    for cell in results.cells.extract_if(.., |cell| cell.stopped_early && cell.tests.is_empty() && cell.error.is_none())
+    {
+        let reason = format!("{} did not run, since --fail-fast had stopped the run", cell.name.label);
+        results.unavailable.push(Unavailable { target: cell.name.target, mode: cell.name.mode, reason });
+    }
     // Of a target that is split, another shard may have run the tests.
     let cells_of = |cells: &[CellSpec], target: &str| cells.iter().filter(|cell| cell.id.target == target).count();
     idle::refuse(&mut results, |target| cells_of(plan.own_cells(), target) == cells_of(&plan.cells, target));

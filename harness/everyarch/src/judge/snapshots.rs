@@ -110,7 +110,7 @@ fn revise(plan: &Plan, package: &PackageId, accounts: &mut [Account<'_>], accept
             continue;
         }
         // A cell that broke off says too little to be recorded, or to show that a test has gone.
-        let is_whole = account.result.error.is_none();
+        let is_whole = account.result.error.is_none() && !account.result.stopped_early;
         let recorded = before.cells.get(label);
         let missing =
             recorded.filter(|_| is_whole).map(|records| comparison.missing(account, records)).unwrap_or_default();

@@ -41,6 +41,8 @@ pub(crate) enum Event {
     },
     /// A fault of ours or of the request, which is no test's outcome.
     Broke(Error),
+    /// The run stops at its first failure, and that has come. What has not run by now will not.
+    Halted,
     /// The cell's last event, with its whole time.
     Closed(Duration),
 }
@@ -100,7 +102,7 @@ pub(crate) enum Purpose {
     Batch,
     /// One test has a process to itself.
     Alone,
-    /// As `Alone`, and the user's own runner had failed it before and was told to try again.
+    /// As `Alone`, and it had failed before, and the user has asked for another try.
     Retry,
     /// The tests have verdicts, and run together once more to show that they end well in company.
     Confirm,
@@ -151,11 +153,12 @@ pub(crate) struct Verdict {
     pub(crate) ignored: bool,
     /// What the framework kept of a failure.
     pub(crate) output: Option<String>,
+    pub(crate) took: Option<Duration>,
 }
 
 impl Verdict {
     pub(crate) fn of(outcome: Outcome) -> Self {
-        Verdict { outcome, reason: None, ignored: false, output: None }
+        Verdict { outcome, reason: None, ignored: false, output: None, took: None }
     }
 
     pub(crate) fn because(outcome: Outcome, reason: impl Into<String>) -> Self {
@@ -240,6 +243,7 @@ pub(crate) struct Ending {
     pub(crate) stop: Option<Stop>,
     /// Where the process ran, and so any test that its end gives an outcome.
     pub(crate) place: Place,
+    pub(crate) took: Duration,
     /// Whether the framework would end so with the verdicts that it gave.
     pub(crate) fits_verdicts: bool,
     /// The tests that were running at the end; after an overrun, those that overran.
@@ -260,6 +264,7 @@ impl Ending {
             exit: Exit::Code(0),
             stop: None,
             place: Place::Cell,
+            took: Duration::ZERO,
             fits_verdicts: true,
             running: Vec::new(),
             detail,

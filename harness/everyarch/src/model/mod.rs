@@ -19,5 +19,5 @@ pub(crate) use self::event::{
 pub(crate) use self::ids::{AttemptId, BinaryId, CellId, PackageId, TestId};
 pub(crate) use self::plan::{BuildName, BuildSpec, CellSpec, Omission, Plan};
 pub(crate) use self::properties::{Promise, Properties};
-pub(crate) use self::selection::{Ignored, Selection};
+pub(crate) use self::selection::{Ignored, Narrowing, Selection};
 pub(crate) use self::shard::Shard;

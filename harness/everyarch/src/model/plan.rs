@@ -1,9 +1,11 @@
 //! A request, with every word accounted for. Shards, Slurm tasks and rerun commands all come from it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::text::quote_all;
-use super::{CellId, Ignored, Promise, Properties, Selection, Shard, TestId, digest};
+use super::{CellId, Ignored, Narrowing, Promise, Properties, Selection, Shard, TestId, digest};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
@@ -16,6 +18,11 @@ pub(crate) struct Plan {
     pub(crate) shard: Option<Shard>,
     /// Whether the results are to become the snapshots.
     pub(crate) accept: bool,
+    /// How many more times a test that fails may run.
+    pub(crate) retries: u32,
+    pub(crate) fail_fast: bool,
+    /// The cells in which only some tests are to run again.
+    pub(crate) failed: BTreeMap<CellId, Narrowing>,
     /// How the user starts `everyarch test`, as shell text.
     pub(crate) program: String,
     /// The words that ask for these cells.
@@ -126,7 +133,12 @@ impl Plan {
 
     /// Whether tests may be left out. Another runner's own settings can hold a filter.
     pub(crate) fn is_filtered(&self) -> bool {
-        self.selection.is_narrow() || !self.build.runner.is_empty()
+        self.selection.is_narrow() || !self.failed.is_empty() || !self.build.runner.is_empty()
+    }
+
+    /// The tests that are to run in `cell`.
+    pub(crate) fn selection_in(&self, cell: &CellId) -> Selection {
+        self.failed.get(cell).map_or_else(|| self.selection.clone(), |failed| self.selection.narrowed(failed.clone()))
     }
 
     /// The same for all shards of one request, and for no others.

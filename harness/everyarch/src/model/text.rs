@@ -38,6 +38,40 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 /// Text drawn from characters that tend to break a format.
+/// The sequences by which a program has a terminal colour its text, with those that `tput sgr0` and GCC send along.
+pub(crate) fn colour_codes() -> &'static regex_lite::Regex {
+    static CODES: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+        regex_lite::Regex::new(r"\x1b(?:\[[0-9;:]*m|\[0?K|\(B)").expect("the pattern is valid")
+    });
+    &CODES
+}
+
+pub(crate) fn without_colours(text: &str) -> std::borrow::Cow<'_, str> {
+    if text.contains('\x1b') { colour_codes().replace_all(text, "") } else { text.into() }
+}
+
+/// Whether the whole of `text` fits `pattern`, in which `*` stands for any text and `?` for one character.
+pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+    let (mut pattern, mut text) = (pattern.chars(), text.chars());
+    // Where to go on if the last star is to take one more character.
+    let mut fallback = None;
+    loop {
+        let rest = text.clone();
+        match (pattern.next(), text.next()) {
+            (Some('*'), _) => (text, fallback) = (rest.clone(), Some((pattern.clone(), rest))),
+            (Some(wanted), Some(found)) if wanted == '?' || wanted == found => {}
+            (None, None) => return true,
+            _ => {
+                let Some((after_star, from)) = &mut fallback else { return false };
+                if from.next().is_none() {
+                    return false;
+                }
+                (pattern, text) = (after_star.clone(), from.clone());
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 pub(crate) fn awkward_text(rng: &mut fastrand::Rng) -> String {
     const PIECES: &[&str] = &[

@@ -17,6 +17,33 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(|| {
 
 static SILENT: AtomicBool = AtomicBool::new(false);
 
+static QUIET: AtomicBool = AtomicBool::new(false);
+static OUTPUT_IS_DATA: AtomicBool = AtomicBool::new(false);
+
+/// From now on there are no status lines and no bars.
+pub(crate) fn be_quiet() {
+    QUIET.store(true, Ordering::Relaxed);
+    BARS.set_draw_target(ProgressDrawTarget::hidden());
+}
+
+pub(crate) fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
+/// From now on standard output is for another program, so what tests print goes to standard error.
+pub(crate) fn reserve_output() {
+    OUTPUT_IS_DATA.store(true, Ordering::Relaxed);
+}
+
+/// Shows what a test has printed, without its colours where ours are off.
+pub(crate) fn echo(text: &str) {
+    let is_data = OUTPUT_IS_DATA.load(Ordering::Relaxed);
+    let is_coloured = if is_data { console::colors_enabled_stderr() } else { console::colors_enabled() };
+    let text = if is_coloured { text.into() } else { crate::model::text::without_colours(text) };
+    let mut stream: Box<dyn Write> = if is_data { Box::new(std::io::stderr()) } else { Box::new(std::io::stdout()) };
+    let _ = BARS.suspend(|| stream.write_all(text.as_bytes()).and_then(|()| stream.flush()));
+}
+
 /// Does `work` while no thread prints a line.
 pub(crate) fn silently<T>(work: impl FnOnce() -> T) -> T {
     let before = SILENT.swap(true, Ordering::Relaxed);
@@ -37,6 +64,9 @@ pub(crate) fn line(text: impl Display) {
 
 /// A status line in cargo's manner.
 pub(crate) fn status(verb: &str, what: impl Display) {
+    if is_quiet() {
+        return;
+    }
     line(format_args!("{:>12} {what}", style(verb).for_stderr().green().bold()));
 }
 
@@ -99,4 +129,37 @@ pub(crate) fn bar(verb: &'static str, what: impl Into<String>, meter: Meter) -> 
         bar.enable_steady_tick(Duration::from_millis(120));
     }
     bar
+}
+
+/// A line that names the tests that are running. It announces each that is slow, once.
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// It appears only for tests that are still running when they are first looked at.
+    bar: Option<ProgressBar>,
+    announced: BTreeSet<String>,
+}
+
+impl Activity {
+    /// A test is slow after this, or after half its limit if that is less.
+    const SLOW: Duration = Duration::from_secs(60);
+
+    /// `running` has each test's name with its time so far, and `limit` is the time that each has.
+    pub(crate) fn show<'a>(&mut self, running: impl Iterator<Item = (&'a str, Duration)>, limit: Duration) {
+        let printable = |name: &str| name.replace(char::is_control, " ");
+        let mut running: Vec<_> = running.collect();
+        running.sort_by_key(|(name, so_far)| (std::cmp::Reverse(*so_far), *name));
+        for (name, so_far) in running.iter().filter(|(_, so_far)| *so_far > Self::SLOW.min(limit / 2)) {
+            if self.announced.insert((*name).to_owned()) {
+                let (name, so_far, limit) = (printable(name), so_far.as_secs(), limit.as_secs_f64());
+                status(
+                    "Slow",
+                    format_args!("{name} has run for {so_far} s; its limit is {limit} s, which --timeout raises"),
+                );
+            }
+        }
+        if !BARS.is_hidden() && !running.is_empty() {
+            let names: Vec<_> = running.iter().map(|(name, _)| printable(name)).collect();
+            self.bar.get_or_insert_with(|| bar("Testing", "", Meter::Time)).set_message(names.join(", "));
+        }
+    }
 }

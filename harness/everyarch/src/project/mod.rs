@@ -19,7 +19,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::environment::Environment;
-use crate::catalog::{Config, PackageSettings, Variant};
+use crate::catalog::{Config, PackageSettings, Rule, Variant};
 use crate::framework::{Log, Protocol};
 use crate::machine::Work;
 use crate::machine::attach::Attachment;
@@ -67,7 +67,7 @@ pub(crate) trait Kind {
 }
 
 /// The options that say what there is to test.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(skip)]
 pub(crate) struct Options {
     #[command(flatten)]
@@ -79,6 +79,11 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// Whether the project is cargo's.
+    pub(crate) fn is_cargos(&self) -> bool {
+        self.driven.folder().is_none() && self.prebuilt.folder().is_none()
+    }
+
     /// The kind of project that is asked for, and its folder. Cargo's is asked for when no other is.
     pub(crate) fn locate(&self) -> Result<(&dyn Kind, Utf8PathBuf)> {
         let kinds: [&dyn Kind; _] = [&self.driven, &self.prebuilt, &self.cargo];
@@ -186,6 +191,8 @@ pub(crate) struct Delegation<'a> {
     pub(crate) environment: &'a Environment<'a>,
     pub(crate) attachment: &'a Attachment<'a>,
     pub(crate) selection: &'a Selection,
+    /// What the project says of single tests here.
+    pub(crate) rules: &'a [&'a Rule],
     pub(crate) log: &'a Log,
     /// The time for one test that the command line gives, that `everyarch.toml` gives, and that holds otherwise.
     pub(crate) given_timeout: Option<Duration>,

@@ -9,7 +9,7 @@ use crate::model::{BuildSpec, PackageId};
 use crate::os::files;
 use crate::os::launch::Launch;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct PrebuiltOptions {
     /// Test a gtest program that was built elsewhere; may be repeated
     #[arg(long, value_name = "BINARY", group = "other_kind")]

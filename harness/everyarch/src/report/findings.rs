@@ -17,11 +17,13 @@ const MOST_WAYS: usize = 3;
 /// What to say of a test that is unstable.
 pub(super) fn instability(test: &TestResult) -> Option<&'static str> {
     let alone = "it failed among other tests and passed alone; if they share state on purpose, use --isolate";
-    test.unstable.then_some(if test.retried {
-        "it failed, and passed on a retry that its runner was told to make"
-    } else {
-        alone
-    })
+    test.unstable.then_some(if test.retried { "it failed, and passed on a retry" } else { alone })
+}
+
+/// What to say of a test that ran out of time.
+pub(super) fn time_limit(test: &TestResult) -> Option<&'static str> {
+    (test.outcome == crate::model::Outcome::Timeout)
+        .then_some("--timeout raises the limit, as does `timeout` in everyarch.toml")
 }
 
 /// What to say of a result that did not come from its cell.

@@ -70,6 +70,7 @@ fn suite(cell: &CellResult, results: &Results, explanations: &Explanations<'_>) 
     };
     for test in &cell.tests {
         let mut case = case(&test.binary, &test.name, status(test, explanations.get(&(&*test.binary, &*test.name))));
+        case.set_time(Duration::try_from_secs_f64(test.seconds).unwrap_or_default());
         case.add_properties(test.facts.iter().map(|(name, value)| (one_line(name), one_line(value))));
         case.add_properties(provenance(test).into_iter().chain(instability(test)).map(|text| ("note", text)));
         suite.add_test_case(case);

@@ -12,6 +12,9 @@ mod output;
 pub(crate) mod table;
 pub(crate) mod terminal;
 
+use crate::model::text::{colour_codes, without_colours};
+use crate::schema::TestResult;
+
 /// Whether a terminal would act on `c`, XML forbids it, or it turns the direction of the text around it.
 fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
@@ -25,14 +28,27 @@ fn escape(text: &str, keep: &[char]) -> String {
     shown
 }
 
-/// `text` with no character that a terminal would act on, other than newlines and tabs.
+/// `text` without its colours, and with no character that a terminal would act on, other than newlines and tabs.
 pub(crate) fn printable(text: &str) -> String {
-    escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
+    escape(&without_colours(text).replace("\r\n", "\n"), &['\n', '\t'])
+}
+
+/// As [`printable`], but the colours stay.
+fn printable_in_colour(text: &str) -> String {
+    let codes = colour_codes()
+        .find_iter(text)
+        .map(|code| Some(code.as_str()).filter(|code| code.ends_with('m')).unwrap_or_default());
+    colour_codes().split(text).zip(codes.chain([""])).map(|(piece, code)| printable(piece) + code).collect()
+}
+
+/// `test` as a file is to hold it.
+pub(crate) fn without_colours_in(test: &TestResult) -> TestResult {
+    TestResult { output: test.output.as_deref().map(|output| without_colours(output).into()), ..test.clone() }
 }
 
 /// `text` with newlines and tabs escaped too.
 pub(crate) fn one_line(text: &str) -> String {
-    escape(text, &[])
+    escape(&without_colours(text), &[])
 }
 
 /// `text` on one line, with a backslash before each character that `is_markup`. An underscore within a word is none.

@@ -17,8 +17,17 @@ pub(super) fn output_of(test: &TestResult) -> &str {
 
 /// The lines to show where space is short.
 pub(super) fn excerpt(output: &str) -> Vec<String> {
+    cut_down(&printable(output))
+}
+
+/// The same with their colours, each of which ends with its line.
+pub(super) fn excerpt_in_colour(output: &str) -> Vec<String> {
+    let lines = cut_down(&super::printable_in_colour(output)).into_iter();
+    lines.map(|line| if line.contains('\x1b') { line + "\x1b[0m" } else { line }).collect()
+}
+
+fn cut_down(output: &str) -> Vec<String> {
     let shorten = |line| console::truncate_str(line, MOST_COLUMNS, "...").into_owned();
-    let output = printable(output);
     let mut lines: Vec<_> = output.trim_end().lines().map(shorten).collect();
     lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
     if lines.len() > MOST_LINES + 1 {

@@ -6,8 +6,9 @@ use console::{Alignment, Style, pad_str, style};
 
 use super::findings::{
     Failure, columns, differences, errors, failures, group, instability, name_cells, problems, provenance, state,
+    time_limit,
 };
-use super::output::{excerpt, output_of};
+use super::output::{excerpt, excerpt_in_colour, output_of};
 use super::{advice, one_line, printable};
 use crate::model::text::count;
 use crate::model::{Outcome, Place};
@@ -15,9 +16,13 @@ use crate::schema::ErrorKind;
 use crate::schema::{Results, Status, TestResult};
 
 const MOST_MENTIONS: usize = 12;
+/// How many of the slowest tests are listed, and how many seconds one must take for that.
+const MOST_SLOW: usize = 5;
+const SLOW: f64 = 1.0;
 
 fn write_output(out: &mut String, output: &str) {
-    excerpt(output).iter().for_each(|line| _ = writeln!(out, "    {} {line}", style("|").dim()));
+    let lines = if console::colors_enabled() { excerpt_in_colour(output) } else { excerpt(output) };
+    lines.iter().for_each(|line| _ = writeln!(out, "    {} {line}", style("|").dim()));
 }
 
 fn write_failure(out: &mut String, failure: &Failure<'_>, results: &Results) {
@@ -31,7 +36,9 @@ fn write_failure(out: &mut String, failure: &Failure<'_>, results: &Results) {
     }
     for (test, cells) in failure.shown() {
         let _ = writeln!(out, "    in {}", name_cells(cells, results));
-        for remark in [provenance(test), instability(test), test.reason.as_deref()].into_iter().flatten() {
+        for remark in
+            [provenance(test), instability(test), test.reason.as_deref(), time_limit(test)].into_iter().flatten()
+        {
             let _ = writeln!(out, "    {}", one_line(remark));
         }
         write_output(out, output_of(test));
@@ -104,6 +111,17 @@ fn write_errors(out: &mut String, results: &Results) {
             one_line(&missing.mode),
             printable(&missing.reason)
         );
+    }
+}
+
+fn write_slowest(out: &mut String, results: &Results) {
+    let tests = results.cells.iter().flat_map(|cell| cell.tests.iter().map(move |test| (test, cell)));
+    let mut slow: Vec<_> = tests.filter(|(test, _)| test.seconds >= SLOW).collect();
+    slow.sort_by(|(a, _), (b, _)| b.seconds.total_cmp(&a.seconds));
+    let mut seen = std::collections::HashSet::new();
+    for (test, cell) in slow.iter().filter(|(test, _)| seen.insert((&test.binary, &test.name))).take(MOST_SLOW) {
+        let what = one_line(&format!("{} {} ({})", test.binary, test.name, cell.id()));
+        let _ = writeln!(out, "{} {:>6.1} s  {what}", style("slowest").dim(), test.seconds);
     }
 }
 
@@ -185,16 +203,31 @@ pub(crate) fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect()
 }
 
-pub(crate) fn render(results: &Results) -> String {
+/// A `brief` report has only what made the run fail, and its last line.
+pub(crate) fn render(results: &Results, brief: bool) -> String {
     let mut out = String::new();
     write_failures(&mut out, results);
-    write_skips(&mut out, results);
+    if !brief {
+        write_skips(&mut out, results);
+    }
     write_differences(&mut out, results);
     write_errors(&mut out, results);
-    out.push('\n');
-    write_matrix(&mut out, results);
+    for cell in results.cells.iter().filter(|cell| cell.stopped_early) {
+        let _ = writeln!(
+            out,
+            "{} --fail-fast left tests of {} unrun",
+            style("note").cyan(),
+            one_line(&cell.id().to_string())
+        );
+    }
+    if !brief {
+        write_slowest(&mut out, results);
+        out.push('\n');
+        write_matrix(&mut out, results);
+        out.push('\n');
+    }
     let verdict = results.status();
     let word = colour(verdict == Status::Green).apply_to(status_word(verdict));
-    let _ = writeln!(out, "\n{word}: {}", totals(results));
+    let _ = writeln!(out, "{word}: {}", totals(results));
     out
 }

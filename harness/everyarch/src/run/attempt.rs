@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::diagnosis::Diagnosis;
+use super::stopwatch::Stopwatch;
 use crate::framework::records::{self, Records};
 use crate::framework::{Batch, Log, RECORDS, Reader, Report, Suite, VERDICTS};
 use crate::machine::{Channel, Job, Machine, SideFile, Streams, Watcher};
 use crate::model::error::{Error, Result};
 use crate::model::{BinaryId, Ending, Event, Exit, Outcome, Place, Purpose, Stop, TestId};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
-use crate::os::interrupt;
 use crate::os::launch::Launch;
+use crate::os::{console, interrupt};
 
 /// A batch's output ends with the messages of all its failures.
 const BATCH_OUTPUT_LIMIT: usize = 2 << 20;
@@ -32,6 +33,8 @@ pub(super) struct Attempter<'a> {
     pub(super) log: &'a Log,
     /// For one test.
     pub(super) timeout: Duration,
+    /// Whether what the processes print is shown as it comes.
+    pub(super) echoes: bool,
     pub(super) clock: Clock<'a>,
 }
 
@@ -103,7 +106,9 @@ impl Attempter<'_> {
     /// It may run the test again, and that run has no say in the outcome.
     pub(super) fn examine(&self, test: &TestId, launch: &Launch, ending: &mut Ending) -> Result<()> {
         match self.diagnosis {
-            Some(diagnosis) if ending.stop.is_none() => diagnosis.examine(self, test, launch, ending),
+            Some(diagnosis) if ending.stop.is_none() => {
+                diagnosis.examine(&Attempter { echoes: false, ..*self }, test, launch, ending)
+            }
             _ => Ok(()),
         }
     }
@@ -126,6 +131,8 @@ impl Attempter<'_> {
             started: HashMap::new(),
             last_change: None,
             stopped: None,
+            stopwatch: Stopwatch::default(),
+            began: None,
         };
         let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Joined };
         let exit = self.machine.run(job, &mut watch)?;
@@ -133,8 +140,14 @@ impl Attempter<'_> {
             Some((stop, overran)) => (Some(stop), overran),
             None => (None, watch.reader.running().unwrap_or_default().into_iter().cloned().collect()),
         };
-        let report = watch.reader.finish(Some(&exit).filter(|_| stop.is_none()), watch.output.text())?;
-        let ending = Ending { exit, stop, running, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
+        let now = (self.clock)();
+        watch.stopwatch.observe(&[], now);
+        let mut report = watch.reader.finish(Some(&exit).filter(|_| stop.is_none()), watch.output.text())?;
+        for (test, verdict) in report.verdicts.iter_mut().filter(|_| tests.len() > 1) {
+            verdict.took.get_or_insert(watch.stopwatch.took(test));
+        }
+        let took = now - watch.began.unwrap_or(now);
+        let ending = Ending { exit, stop, running, took, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
         Ok(Ran { launch, records: watch.records, report, ending })
     }
 }
@@ -152,6 +165,9 @@ struct Watch<'a> {
     last_change: Option<Instant>,
     /// Why we killed it, and the tests that had overrun.
     stopped: Option<(Stop, Vec<TestId>)>,
+    stopwatch: Stopwatch,
+    /// When the process was first heard of.
+    began: Option<Instant>,
 }
 
 impl Watch<'_> {
@@ -188,16 +204,33 @@ impl Watcher for Watch<'_> {
     fn data(&mut self, channel: Channel<'_>, bytes: &[u8]) {
         match channel {
             Channel::Side(RECORDS) => self.records.feed(bytes),
-            Channel::Stdout | Channel::Stderr => self.output.push(bytes),
+            Channel::Stdout | Channel::Stderr => {
+                self.output.push(bytes);
+                if self.attempter.echoes {
+                    console::echo(&self.reader.for_display(&String::from_utf8_lossy(bytes)));
+                }
+            }
             Channel::Side(_) => {}
         }
         self.reader.feed(channel, bytes);
+        // Until it has said something, a batch is still starting, which is no test's time.
+        let now = (self.attempter.clock)();
+        self.began.get_or_insert(now);
+        if self.tests.len() > 1 {
+            self.stopwatch.observe(&self.reader.running().unwrap_or_default(), now);
+        }
     }
 
     fn poll(&mut self) -> Result<Option<Signal>> {
         if self.stopped.is_some() {
             return Ok(None);
         }
+        let now = (self.attempter.clock)();
+        self.began.get_or_insert(now);
+        if let [test] = self.tests {
+            self.stopwatch.observe(&[test], now);
+        }
+        self.stopwatch.show(now, self.attempter.timeout);
         self.stopped = if interrupt::check().is_err() { Some((Stop::Interrupted, Vec::new())) } else { self.overrun() };
         Ok(self.stopped.is_some().then_some(Signal::KILL))
     }

@@ -11,20 +11,22 @@ use super::attempt::Attempter;
 use super::diagnosis::Diagnosis;
 use super::scheduler::{self, Policy};
 use super::{Ready, Run};
-use crate::catalog::Cell;
+use crate::catalog::{Cell, Rule, TestSettings};
 use crate::framework::{Ask, Batch, Log, Suite, VERDICTS};
 use crate::machine::attach::Attachment;
 use crate::machine::sanitizer;
 use crate::machine::{self, Answer, Machine, SideFile, loadable, probe};
 use crate::model::error::Result;
-use crate::model::{Built, Ending, Event, Place, Purpose, Selection, TestId, digest};
+use crate::model::{Built, Ending, Event, Place, Purpose, Reach, Selection, TestId, digest};
 use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::{elf, files, interrupt};
-use crate::project::{Binary, Delegation};
+use crate::project::{Binary, Delegation, Runner};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Emulation may be fifty times slower than the host, so this is for a test of some seconds there.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
+#[derive(Clone, Copy)]
 pub(super) struct CellRun<'a> {
     pub(super) run: &'a Run<'a>,
     pub(super) cell: &'a Cell<'a>,
@@ -38,12 +40,25 @@ impl<'a> CellRun<'a> {
     /// Runs the binaries for which `wanted` holds. Whatever goes wrong is among the events.
     pub(super) fn events(&self, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> Vec<Event> {
         let (started, log) = (Instant::now(), Log::default());
-        let binaries: Vec<_> = self.ready.build.binaries.iter().filter(|binary| wanted(binary)).collect();
+        let binaries: Vec<_> = self
+            .ready
+            .build
+            .binaries
+            .iter()
+            .filter(|binary| wanted(binary) && self.selection.in_binary(&binary.id).is_some())
+            .collect();
         let named = binaries.iter().map(|binary| (binary.id.clone(), binary.selector.clone())).collect();
-        log.tell(Event::Built(Built { binaries: named, ..self.ready.build.summary() }));
+        let mut built = Built { binaries: named, ..self.ready.build.summary() };
+        if self.selection.is_narrowed() {
+            built.reach = Reach::default();
+        }
+        log.tell(Event::Built(built));
         log.tell(Event::Used(self.ready.kit.versions.clone()));
         if let Err(error) = self.run_binaries(&binaries, &log).and_then(|()| interrupt::check()) {
             log.tell(Event::Broke(error));
+        }
+        if self.run.halt.is_called() {
+            log.tell(Event::Halted);
         }
         log.tell(Event::Closed(started.elapsed()));
         log.into_events()
@@ -83,6 +98,9 @@ impl<'a> CellRun<'a> {
         let host = binaries.iter().any(|binary| binary.on_host).then(|| machine::host(store, kit)).transpose()?;
         let diagnosis = Diagnosis::new(self.cell, kit, &self.run.session.store);
         let run_one = |binary: &&Binary| {
+            if self.run.halt.is_called() {
+                return;
+            }
             let ran = match host.as_ref().filter(|_| binary.on_host) {
                 Some(host) => self.run_binary(binary, host, None, log),
                 None => self.run_binary(binary, &*machine, Some(&diagnosis), log),
@@ -98,27 +116,48 @@ impl<'a> CellRun<'a> {
             Some(_) => self.run.pool.install(|| ours.par_iter().with_max_len(1).for_each(run_one)),
             None => ours.iter().for_each(run_one),
         }
-        let Some(runner) = build.runner.as_ref().filter(|_| ours.len() < binaries.len()) else { return Ok(()) };
-        for binary in binaries.iter().filter(|binary| binary.delegated) {
-            self.check(binary)?;
+        let theirs: Vec<_> = binaries.iter().copied().filter(|binary| binary.delegated).collect();
+        match &build.runner {
+            Some(runner) if !theirs.is_empty() && !self.run.halt.is_called() => {
+                self.delegate(&**runner, &theirs, &*machine, &diagnosis, log)
+            }
+            _ => Ok(()),
         }
+    }
+
+    /// Has the project's own `runner` run `binaries`.
+    fn delegate(
+        &self,
+        runner: &dyn Runner,
+        binaries: &[&Binary],
+        machine: &dyn Machine,
+        diagnosis: &Diagnosis<'_>,
+        log: &Log,
+    ) -> Result<()> {
+        let (store, Ready { kit, build, .. }) = (&self.run.session.store, self.ready);
+        binaries.iter().try_for_each(|binary| self.check(binary))?;
+        let selection = self.selection.in_binaries(binaries.iter().map(|binary| &binary.id)).unwrap_or_default();
+        let rules: Vec<_> = binaries.iter().flat_map(|binary| self.rules_for(binary)).collect();
+        let is_alone = rules.iter().any(|rule| rule.alone);
+        let _turn = ((!is_alone).then(|| self.run.turn.read()), is_alone.then(|| self.run.turn.write()));
         // A runner would take an emulator that does not start for a test's failure.
-        probe::afresh(&*machine)?;
+        probe::afresh(machine)?;
         let mut delegate = |attachment: &Attachment<'_>| {
             let delegation = Delegation {
                 environment: &self.run.session.environment(self.cell.target, kit),
                 attachment,
-                selection: self.selection,
+                selection: &selection,
+                rules: &rules,
                 log,
                 given_timeout: self.run.settings.timeout,
                 project_timeout: self.run.session.config.timeout.map(|seconds| seconds.0),
                 default_timeout: DEFAULT_TIMEOUT,
                 jobs: self.run.overlap().and_then(NonZeroUsize::new),
-                examine: &|binary, test, ending| self.examine(binary, test, ending, &*machine, &diagnosis),
+                examine: &|binary, test, ending| self.examine(binary, test, ending, machine, diagnosis),
             };
             runner.run(build, &delegation)
         };
-        machine::with_attached(&*machine, |attachment| match runner.runs_commands() {
+        machine::with_attached(machine, |attachment| match runner.runs_commands() {
             true => attachment.catching(store, kit, &self.options(), &mut delegate),
             false => delegate(attachment),
         })
@@ -133,7 +172,7 @@ impl<'a> CellRun<'a> {
         machine: &dyn Machine,
         diagnosis: &Diagnosis<'_>,
     ) -> Result<()> {
-        let suite = self.list(binary, machine)?;
+        let suite = self.list(binary, self.selection, machine)?;
         let tests = std::slice::from_ref(test);
         if !suite.listing().chosen.contains(test) {
             return Ok(());
@@ -158,7 +197,17 @@ impl<'a> CellRun<'a> {
         log: &'b Log,
     ) -> Attempter<'b> {
         let (place, timeout) = (if binary.on_host { Place::Host } else { Place::Cell }, self.timeout(binary));
-        Attempter { binary: &binary.id, suite, machine, place, diagnosis, log, timeout, clock: &Instant::now }
+        Attempter {
+            binary: &binary.id,
+            suite,
+            machine,
+            place,
+            diagnosis,
+            log,
+            timeout,
+            echoes: self.selection.shows_output(),
+            clock: &Instant::now,
+        }
     }
 
     fn timeout(&self, binary: &Binary) -> Duration {
@@ -173,19 +222,39 @@ impl<'a> CellRun<'a> {
         diagnosis: Option<&Diagnosis<'_>>,
         log: &Log,
     ) -> Result<()> {
-        let suite = self.list(binary, machine)?;
+        let selection = self.selection.in_binary(&binary.id).unwrap_or_default();
+        let suite = self.list(binary, &selection, machine)?;
         let attempter = self.attempter(binary, &*suite, machine, diagnosis, log);
         let snapshot = self.ready.snapshots.get(&binary.id.package).and_then(|accepted| accepted.snapshot.as_ref());
         let (records, id) =
             (snapshot.and_then(|snapshot| snapshot.cells.get(&self.cell.id().label)), binary.id.to_string());
         let build_name = self.run.plan.build_name(self.ready.build.flavours.get(&binary.id.package));
+        let rules = self.rules_for(binary);
         let policy = Policy {
-            isolate: self.run.settings.isolate || binary.settings.isolate || self.run.session.config.isolate,
+            settings: &|name| self.settings(&rules, name),
+            halt: (self.run.plan.retries == 0).then_some(&self.run.halt),
+            turn: &self.run.turn,
+            isolate: self.run.settings.isolate
+                || selection.isolate
+                || binary.settings.isolate
+                || self.run.session.config.isolate,
             jobs: self.run.overlap(),
             accept: self.run.plan.accept,
             recorded: &|name| Some(records?.get(&(id.clone(), name.to_owned()), &build_name)?.outcome),
         };
         scheduler::run(&attempter, &policy)
+    }
+
+    /// The project's rules for single tests that hold for `binary` in this cell.
+    fn rules_for(&self, binary: &Binary) -> Vec<&'a Rule> {
+        let (spec, name) = (self.cell.spec(), binary.id.to_string());
+        self.run.session.config.test.iter().filter(|rule| rule.holds_for(&spec.id.target, &spec.mode, &name)).collect()
+    }
+
+    /// What `rules` say of the test `name`. The command line's limit wins.
+    fn settings(&self, rules: &[&Rule], name: &str) -> TestSettings {
+        let settings = Rule::settings(rules, name);
+        TestSettings { timeout: settings.timeout.filter(|_| self.run.settings.timeout.is_none()), ..settings }
     }
 
     /// Says why a binary cannot start, before the loader fails to.
@@ -196,8 +265,13 @@ impl<'a> CellRun<'a> {
         }
     }
 
-    pub(super) fn list<'b>(&'b self, binary: &'b Binary, machine: &dyn Machine) -> Result<Box<dyn Suite + 'b>> {
-        binary.protocol.list(self.selection, &Asker { run: self, binary, machine })
+    pub(super) fn list<'b>(
+        &'b self,
+        binary: &'b Binary,
+        selection: &'b Selection,
+        machine: &dyn Machine,
+    ) -> Result<Box<dyn Suite + 'b>> {
+        binary.protocol.list(selection, &Asker { run: self, binary, machine })
     }
 }
 

@@ -20,7 +20,7 @@ impl Run<'_> {
         let machine = run.open()?;
         let mut found = Vec::new();
         for binary in ready.build.binaries.iter().filter(|binary| !binary.on_host) {
-            let suite = run.list(binary, &*machine)?;
+            let suite = run.list(binary, run.selection, &*machine)?;
             for test in suite.listing().chosen.into_iter().filter(|test| suite.settled(test).is_none()) {
                 let batch =
                     Batch { tests: &[test], purpose: Purpose::Alone, cpus: 1, verdict_file: "/dev/null".as_ref() };

@@ -1,5 +1,6 @@
 //! Carries a plan out: builds each target once, gathers the events of its cells, and hands them to the judge.
 
+mod again;
 mod attempt;
 mod cell;
 mod debug;
@@ -11,15 +12,19 @@ mod scheduler;
 mod session;
 pub(crate) mod slurm;
 mod snapshots;
+mod stopwatch;
+mod survey;
 
 use std::num::NonZeroUsize;
 use std::sync::mpsc::channel;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
+use self::again::Halt;
 use self::cell::CellRun;
 pub(crate) use self::session::Session;
 pub(crate) use self::snapshots::SnapshotFile;
+pub(crate) use self::survey::Surveyed;
 use crate::catalog::Cell;
 use crate::judge::{self, Events, Snapshots};
 use crate::model::error::{Context, Result};
@@ -27,7 +32,7 @@ use crate::model::{CellSpec, Event, Plan};
 use crate::os::interrupt;
 use crate::os::threads::lock;
 use crate::project::{Build, Package, Project, Site};
-use crate::schema::{CellResult, Results};
+use crate::schema::{CellResult, Results, Status};
 use crate::store::Kit;
 
 /// What the command line says of how tests run. The project's files may say more.
@@ -46,6 +51,9 @@ pub(crate) struct Run<'a> {
     cells: &'a [Cell<'a>],
     settings: Settings,
     pool: rayon::ThreadPool,
+    halt: Halt,
+    /// See [`scheduler::Policy::turn`].
+    turn: RwLock<()>,
 }
 
 /// A target that is ready to run.
@@ -73,7 +81,16 @@ impl<'a> Run<'a> {
         let threads = settings.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().context(|| "cannot start threads".into())?;
-        Ok(Run { session, project, plan, cells: &cells[plan.own_range()], settings, pool })
+        Ok(Run {
+            session,
+            project,
+            plan,
+            cells: &cells[plan.own_range()],
+            settings,
+            pool,
+            halt: Halt::default(),
+            turn: RwLock::default(),
+        })
     }
 
     /// How many test processes may run at once, if the user has allowed what `cargo test` would run in turn to overlap.
@@ -85,13 +102,19 @@ impl<'a> Run<'a> {
     pub(crate) fn all(&self, done: &(dyn Fn(&CellResult) + Sync)) -> Results {
         let targets: Vec<_> = by_target(self.cells).map(|cells| (cells, OnceLock::new())).collect();
         let events = Mutex::new(Events::new());
+        self.halt.reset(self.plan.fail_fast);
         let run_cell = |cell: &Cell<'_>, ready: &Ready| {
-            let own = Events::from([(
-                cell.id(),
-                CellRun { run: self, cell, ready, selection: &self.plan.selection, call_logs: None }.events(&|_| true),
-            )]);
-            judge::judge_target(self.plan, &[cell.spec()], &own, &ready.snapshots).cells.iter().for_each(done);
-            lock(&events).extend(own);
+            if self.halt.is_called() {
+                lock(&events).insert(cell.id(), vec![Event::Halted]);
+                return;
+            }
+            let selection = &self.plan.selection_in(&cell.id());
+            let (result, own) = CellRun { run: self, cell, ready, selection, call_logs: None }.with_retries();
+            if result.status() != Status::Green {
+                self.halt.note_failure();
+            }
+            done(&result);
+            lock(&events).insert(cell.id(), own);
         };
         // Tests of different cells share the project's folder, and so does the next target's build.
         let is_isolated = self.cells.iter().all(Cell::is_isolated);
@@ -106,7 +129,14 @@ impl<'a> Run<'a> {
                 scope.spawn(|| std::iter::from_fn(next).for_each(|(cell, ready)| run_cell(cell, ready)));
             }
             for (cells, slot) in &targets {
-                let ready = self.prepare(cells).map(|ready| slot.get_or_init(|| ready));
+                if self.halt.is_called() {
+                    lock(&events).extend(cells.iter().map(|cell| (cell.id(), vec![Event::Halted])));
+                    continue;
+                }
+                let ready = self
+                    .prepare(cells)
+                    .map(|ready| slot.get_or_init(|| ready))
+                    .inspect_err(|_| self.halt.note_failure());
                 for cell in *cells {
                     match &ready {
                         Ok(ready) if workers == 0 => run_cell(cell, ready),
@@ -118,6 +148,8 @@ impl<'a> Run<'a> {
             drop(queue);
         });
 
+        // The trials of an explanation fail on purpose.
+        self.halt.reset(false);
         // An interrupted run is not accepted.
         let plan = Plan { accept: self.plan.accept && interrupt::check().is_ok(), ..self.plan.clone() };
         let (events, mut judged) = (lock(&events), Vec::new());

@@ -4,14 +4,16 @@
 //! again alone, and the rest go on in a new batch. A batch that dies outside any test is halved until the culprit shows.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 
 use rayon::prelude::*;
 
+use super::again::Halt;
 use super::attempt::{Attempter, Summary};
+use crate::catalog::TestSettings;
 use crate::framework::Log;
 use crate::model::error::Result;
-use crate::model::{Event, Listing, Outcome, Purpose, Stop, TestId};
+use crate::model::{Event, Listing, Outcome, Place, Purpose, Stop, TestId, Verdict};
 use crate::os::threads::lock;
 
 /// How the tests are to be run.
@@ -24,6 +26,12 @@ pub(super) struct Policy<'a> {
     pub(super) accept: bool,
     /// The outcome that the snapshot has for a test, by its name there.
     pub(super) recorded: &'a (dyn Fn(&str) -> Option<Outcome> + Sync),
+    /// What the project says of a test, by its name.
+    pub(super) settings: &'a (dyn Fn(&str) -> TestSettings + Sync),
+    /// Is told of the first unexpected failure, unless that may yet be tried again.
+    pub(super) halt: Option<&'a Halt>,
+    /// Every process of the run holds this, and that of a test that is to run alone holds it for writing.
+    pub(super) turn: &'a RwLock<()>,
 }
 
 /// Makes all the attempts that the chosen tests of a binary need.
@@ -33,11 +41,13 @@ pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> 
     log.tell(Event::Listed(binary.clone(), listing.clone()));
     let allowed = policy.jobs.unwrap_or(if habits.overlaps { attempter.machine.cpus() } else { 1 });
     let width = suite.threads().map_or(allowed, |threads| threads.min(allowed));
-    let scheduler = Scheduler { attempter, width, tried_alone: Mutex::default() };
+    let scheduler = Scheduler { attempter, policy, listing: &listing, width, tried_alone: Mutex::default() };
 
     let (mut together, mut apart) = (Vec::new(), Vec::new());
     for test in &listing.chosen {
-        if let Some((verdict, place)) = suite.settled(test) {
+        let settings = (policy.settings)(test.name());
+        let skipped = settings.skip.as_ref().map(|reason| (Verdict::because(Outcome::Skip, reason), Place::Cell));
+        if let Some((verdict, place)) = skipped.or_else(|| suite.settled(test)) {
             log.tell_verdict(binary, test, Purpose::Settled, verdict, place);
             continue;
         }
@@ -47,7 +57,12 @@ pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> 
             Some(Outcome::Fail) => habits.has_vague_status,
             _ => false,
         };
-        if policy.isolate || !habits.batches || would_hide { &mut apart } else { &mut together }.push(test.clone());
+        if policy.isolate || settings.needs_process() || !habits.batches || would_hide {
+            &mut apart
+        } else {
+            &mut together
+        }
+        .push(test.clone());
     }
     if habits.run_alone {
         scheduler.take_passes(suite.split(&together))?;
@@ -56,8 +71,11 @@ pub(super) fn run(attempter: &Attempter<'_>, policy: &Policy<'_>) -> Result<()> 
     }
     scheduler.each_alone(&apart)?;
     // A failure among them shows that names do pick tests.
-    if suite.doubts_verdicts() && !lock(&scheduler.tried_alone).values().any(|outcome| outcome.is_failure()) {
-        attempter.attempt(&apart, Purpose::Confirm)?;
+    if suite.doubts_verdicts()
+        && !scheduler.is_halted()
+        && !lock(&scheduler.tried_alone).values().any(|outcome| outcome.is_failure())
+    {
+        scheduler.attempt(attempter, &apart, Purpose::Confirm)?;
     }
     Ok(())
 }
@@ -80,12 +98,26 @@ enum Trouble {
 
 struct Scheduler<'a> {
     attempter: &'a Attempter<'a>,
+    policy: &'a Policy<'a>,
+    listing: &'a Listing,
     /// How many tests may run alone at the same time.
     width: usize,
     tried_alone: Mutex<HashMap<TestId, Outcome>>,
 }
 
 impl Scheduler<'_> {
+    fn is_halted(&self) -> bool {
+        self.policy.halt.is_some_and(Halt::is_called)
+    }
+
+    /// Makes an attempt in its turn, and with the settings of its test if it has just one.
+    fn attempt(&self, attempter: &Attempter<'_>, tests: &[TestId], purpose: Purpose) -> Result<Summary> {
+        let settings = if let [test] = tests { (self.policy.settings)(test.name()) } else { TestSettings::default() };
+        let _shared = (!settings.alone).then(|| self.policy.turn.read());
+        let _alone = settings.alone.then(|| self.policy.turn.write());
+        Attempter { timeout: settings.timeout.unwrap_or(attempter.timeout), ..*attempter }.attempt(tests, purpose)
+    }
+
     /// Runs a batch, and whatever it takes to give each of its tests an outcome.
     fn see_through(&self, mut tests: Vec<TestId>, accept: bool) -> Result<()> {
         let mut trouble = self.search(tests.clone(), Purpose::Batch)?;
@@ -114,13 +146,13 @@ impl Scheduler<'_> {
     /// learn that they pass: its suspects get a process each, and its trouble counts for nothing.
     fn take_passes(&self, batches: Vec<Vec<TestId>>) -> Result<()> {
         let (mut queue, mut single) = (VecDeque::from(batches), Vec::new());
-        while let Some(batch) = queue.pop_front() {
+        while let Some(batch) = queue.pop_front().filter(|_| !self.is_halted()) {
             if batch.len() < 2 {
                 single.extend(batch);
                 continue;
             }
             let trial = Log::default();
-            let mut summary = Attempter { log: &trial, ..*self.attempter }.attempt(&batch, Purpose::Batch)?;
+            let mut summary = self.attempt(&Attempter { log: &trial, ..*self.attempter }, &batch, Purpose::Batch)?;
             let mut suspects = doubtful(&batch, &summary);
             let is_whole = summary.ending.is_orderly() && summary.outcomes.len() == batch.len();
             if is_whole && (suspects.is_empty() || !self.attempter.suite.habits().has_vague_status) {
@@ -143,12 +175,12 @@ impl Scheduler<'_> {
     fn search(&self, first: Vec<TestId>, purpose: Purpose) -> Result<Trouble> {
         let mut queue = VecDeque::from([(first, purpose)]);
         let mut trouble = Trouble::None;
-        while let Some((batch, purpose)) = queue.pop_front() {
+        while let Some((batch, purpose)) = queue.pop_front().filter(|_| !self.is_halted()) {
             if batch.len() < 2 {
                 self.each_alone(&batch)?;
                 continue;
             }
-            let summary = self.attempter.attempt(&batch, purpose)?;
+            let summary = self.attempt(self.attempter, &batch, purpose)?;
             self.each_alone(&doubtful(&batch, &summary))?;
             if summary.ending.is_orderly() && summary.outcomes.len() == batch.len() {
                 continue;
@@ -192,12 +224,15 @@ impl Scheduler<'_> {
         let waiting = Mutex::new(tests.iter());
         let next = || lock(&waiting).find(|test| !lock(&self.tried_alone).contains_key(*test));
         let work = |_| {
-            while let Some(test) = next() {
+            while let Some(test) = next().filter(|_| !self.is_halted()) {
                 let Summary { outcomes, ending, .. } =
-                    self.attempter.attempt(std::slice::from_ref(test), Purpose::Alone)?;
+                    self.attempt(self.attempter, std::slice::from_ref(test), Purpose::Alone)?;
                 let outcome =
                     outcomes.get(test).copied().filter(|_| ending.is_orderly()).unwrap_or_else(|| ending.death());
                 lock(&self.tried_alone).insert(test.clone(), outcome);
+                if outcome.is_failure() && recorded_outcome(self.listing, self.policy, test) != Some(outcome) {
+                    self.policy.halt.inspect(|halt| halt.note_failure());
+                }
             }
             Ok(())
         };

@@ -36,8 +36,11 @@ impl Session {
         prefix: Option<&Utf8Path>,
         offline: bool,
     ) -> Result<Self> {
-        let config = Config::find(folder)?;
+        let mut config = Config::find(folder)?;
         let catalog = Catalog::load(&config.root)?;
+        for rule in &mut config.test {
+            rule.targets = catalog.select(&rule.targets)?.iter().map(|target| target.name.clone()).collect();
+        }
         let variant =
             against.map(|name| config.variant(name)).transpose()?.map(|(name, variant)| (name, variant.clone()));
         let own = variant.as_ref().map(|(_, variant)| variant.clone()).unwrap_or_default();

@@ -145,6 +145,9 @@ pub(crate) struct CellResult {
     /// It is idle as recorded, but its snapshot has tests that run, and this run left them out.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) idle_by_choice: bool,
+    /// The run stopped at its first failure, before all of this cell's tests had run.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(crate) stopped_early: bool,
     pub(crate) tests: Vec<TestResult>,
 }
 
@@ -153,12 +156,18 @@ pub(crate) struct TestResult {
     pub(crate) binary: String,
     pub(crate) name: String,
     pub(crate) outcome: Outcome,
+    /// Its own time, to the millisecond.
+    #[serde(default)]
+    pub(crate) seconds: f64,
+    /// How often it was tried. The judge counts them, so that retries can be held to their number.
+    #[serde(skip)]
+    pub(crate) tries: u32,
     #[serde(default, skip_serializing_if = "is_in_cell")]
     pub(crate) ran_on: Place,
     /// It failed, and then passed: alone, or on a retry.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) unstable: bool,
-    /// It passed on a retry that the user's own runner was told to make, so that runner's verdict stands.
+    /// It passed on a retry that the user asked for, so it does not fail the run.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) retried: bool,
     /// A failure that the snapshot holds.
@@ -244,6 +253,8 @@ impl TestResult {
             binary: binary.to_owned(),
             name: name.to_owned(),
             outcome,
+            seconds: 0.0,
+            tries: 1,
             ran_on: Place::Cell,
             unstable: false,
             retried: false,
@@ -297,6 +308,7 @@ impl CellResult {
             differences: Vec::new(),
             idle_as_recorded: false,
             idle_by_choice: false,
+            stopped_early: false,
             tests: Vec::new(),
         }
     }
@@ -321,6 +333,22 @@ impl CellResult {
 impl Results {
     pub(crate) fn new() -> Self {
         Results { schema: SCHEMA, everyarch: env!("CARGO_PKG_VERSION").into(), ..Results::default() }
+    }
+
+    /// These results, and after them those of another build in the same run.
+    pub(crate) fn followed_by(mut self, later: Results) -> Self {
+        self.filtered |= later.filtered;
+        self.languages.extend(later.languages);
+        self.cells.extend(later.cells);
+        // Reports expect a target's cells side by side.
+        let order: Vec<_> = self.cells.iter().map(|cell| cell.name.target.clone()).collect();
+        self.cells.sort_by_cached_key(|cell| order.iter().position(|target| *target == cell.name.target));
+        let is_new = |found: &Explanation| {
+            !self.explanations.iter().any(|known| (&known.binary, &known.name) == (&found.binary, &found.name))
+        };
+        let explanations: Vec<_> = later.explanations.into_iter().filter(is_new).collect();
+        self.explanations.extend(explanations);
+        self
     }
 
     /// Whether these are some of several shards. One may be left with nothing to do; the merge of all is then judged.

@@ -85,10 +85,15 @@ fn location() -> Result<Utf8PathBuf> {
     Ok(path)
 }
 
+/// Our own folder in the cache.
+pub(crate) fn folder() -> Result<Utf8PathBuf> {
+    Ok(location()?.join(FOLDER))
+}
+
 impl Store {
     /// Opens the cache, and makes this process's scratch folder in it.
     pub(crate) fn open(offline: bool) -> Result<Self> {
-        let root = location()?.join(FOLDER);
+        let root = folder()?;
         files::create_dir(root.join("run")).map_err(|error| error.help("EVERYARCH_CACHE moves the cache"))?;
         let root = root.canonicalize_utf8().at("open", &root)?;
         let in_use = wait_for_lock(&root.join("in-use.lock"), File::try_lock_shared, "`everyarch clean`")?;
@@ -254,7 +259,7 @@ impl Store {
     pub(crate) fn clean(&self, targets: &[&str]) -> Result<u64> {
         let _alone = self.wait_until_alone()?;
         let folders = match targets {
-            [] => ["entries", "debian", "logs"].map(|name| self.root.join(name)).to_vec(),
+            [] => ["entries", "debian", "logs", "last-runs"].map(|name| self.root.join(name)).to_vec(),
             _ => targets.iter().map(|target| self.group(target)).collect(),
         };
         let bytes = folders.iter().map(|folder| files::size(folder)).sum();

@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
@@ -26,12 +27,20 @@ pub(crate) struct Rustc {
     details: String,
 }
 
+/// The word by which the command line names a toolchain of rustup's, such as `+nightly`.
+static CHOSEN: OnceLock<String> = OnceLock::new();
+
 impl Rustc {
+    /// Has [`Rustc::locate`] give the toolchain that `word` names.
+    pub(crate) fn choose(word: &str) {
+        CHOSEN.get_or_init(|| word.to_owned());
+    }
+
     /// The toolchain that cargo would use in `folder`.
     pub(crate) fn locate(folder: &Utf8Path) -> Result<Self> {
         let help = "everyarch needs a Rust toolchain; `rustup show` names the one that this project asks for";
         let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-        command.args(["--print", "sysroot"]).current_dir(folder).env("RUSTUP_AUTO_INSTALL", "0");
+        command.args(CHOSEN.get()).args(["--print", "sysroot"]).current_dir(folder).env("RUSTUP_AUTO_INSTALL", "0");
         let sysroot = process::run(&mut command).map_err(|error| error.help(help))?;
         let mut rustc = Rustc { sysroot: sysroot.trim_end().into(), details: String::new() };
         rustc.details = process::run(Command::new(rustc.program("rustc")).arg("-vV"))?;

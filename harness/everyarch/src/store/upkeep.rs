@@ -76,8 +76,9 @@ impl Store {
         }
         // A list of packages is fetched afresh after some hours anyway, and a package is unpacked when it comes.
         files::remove_dir(self.root.join("debian"))?;
-        for log in files::list(&self.root.join("logs")).iter().filter(|log| age(log).is_some_and(|age| age > limit)) {
-            fs::remove_file(log).at("remove", log)?;
+        let records = ["logs", "last-runs"].into_iter().flat_map(|name| files::list(&self.root.join(name)));
+        for record in records.filter(|record| age(record).is_some_and(|age| age > limit)) {
+            fs::remove_file(&record).at("remove", &record)?;
         }
         files::write(self.root.join(TRIMMED), "")
     }

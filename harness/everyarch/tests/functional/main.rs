@@ -12,6 +12,7 @@ mod children;
 mod cmake;
 mod ctest;
 mod daemon;
+mod daily;
 mod debugging;
 mod doctests;
 mod elf;

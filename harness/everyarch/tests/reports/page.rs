@@ -73,6 +73,18 @@ fn failures_come_first_with_their_output_and_filters_narrow_them() {
 }
 
 #[test]
+fn tests_can_be_put_in_the_order_of_their_times() {
+    let timed = |name, outcome, seconds: f64| with(test(name, outcome), json!({ "seconds": seconds }));
+    let tests = vec![timed("fails", "fail", 0.5), timed("quick", "pass", 0.0), timed("slow", "pass", 12.25)];
+    let seen = drive(vec![cell("riscv64", "rva23", tests)], &[["set", "#order", "time"]]);
+    assert_eq!(
+        [&seen[0]["names"], &seen[1]["names"]],
+        [&json!(["fails", "quick", "slow"]), &json!(["slow", "fails", "quick"])]
+    );
+    shows(&seen[1], "detail", "pass after 12.25 s");
+}
+
+#[test]
 fn five_thousand_tests_by_fifty_cells_draw_only_the_rows_in_view() {
     let tests = |fails: bool| {
         let mut all: Vec<_> = (0..5000).map(|number| test(&format!("t{number:04}"), "pass")).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
+use std::time::Instant;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -16,7 +17,7 @@ use crate::project::{Binary, Build, Delegation, Runner};
 /// The test that stands for all else that `make check` does, such as a `check-local` rule or an Autotest suite.
 const THE_REST: &str = "make check";
 /// It may be a whole suite, so it gets this many times the limit of one test.
-const LIMITS_FOR_THE_REST: u32 = 30;
+const LIMITS_FOR_THE_REST: u32 = 10;
 
 /// Prints the variables that we go by. Every Makefile of Automake's sets `am__cd`.
 const QUERY: &str = "everyarch-query: ; @: $(foreach name,am__cd PACKAGE PACKAGE_TARNAME SUBDIRS TESTS TEST_LOGS,\
@@ -123,29 +124,38 @@ impl MakeCheck {
     }
 
     fn run_one(&self, teller: &mut Teller<'_>, trace: &str, (id, test): &(TestId, Test)) -> Result<()> {
+        if teller.skips(id) {
+            return Ok(());
+        }
+        let (limit, started) = (teller.settings(id).timeout.unwrap_or(teller.timeout()), Instant::now());
         let mut command = teller.command(&self.make, &test.folder)?;
         command.args(["-s", "check-TESTS", &format!("TESTS={}", test.word), "AM_COLOR_TESTS=no"]);
-        let (exit, printed) = teller.run(teller.trace(&mut command, trace), Some(teller.timeout()))?;
+        let (exit, printed) = teller.run(teller.trace(&mut command, trace), Some((id, limit)))?;
         let log = test.log.as_ref().filter(|log| log.exists()).map(|log| read_ends(log)).transpose()?;
         let end = match exit {
             Some(exit) => judged(exit == Exit::Code(0), &printed, log.as_deref()),
-            None => End::Overran(teller.timeout()),
+            None => End::Overran(limit),
         };
-        teller.tell(id, trace, end, &log.unwrap_or(printed))
+        teller.tell(id, trace, end, (started.elapsed(), &log.unwrap_or(printed)))
     }
 
     /// Runs [`THE_REST`]. It is a test only if it does something in the cell, fails, or is all that there is.
     fn run_the_rest(&self, teller: &mut Teller<'_>) -> Result<Option<TestId>> {
         let (test, limit) = (TestId::first(THE_REST), teller.timeout().saturating_mul(LIMITS_FOR_THE_REST));
+        if teller.skips(&test) {
+            return Ok(Some(test));
+        }
+        let (limit, started) = (teller.settings(&test).timeout.unwrap_or(limit), Instant::now());
         let mut command = teller.command(&self.make, &self.folder)?;
-        let (exit, printed) = teller.run(teller.trace(command.arg("-k").args(self.rest), "rest"), Some(limit))?;
+        let (exit, printed) =
+            teller.run(teller.trace(command.arg("-k").args(self.rest), "rest"), Some((&test, limit)))?;
         let end = match exit {
             Some(Exit::Code(0)) if !self.tests.is_empty() && !teller.has_started_any("rest")? => return Ok(None),
             Some(Exit::Code(0)) => End::passed(),
             Some(exit) => End::failed(0, format!("make {exit}")),
             None => End::Overran(limit),
         };
-        teller.tell(&test, "rest", end, &printed).map(|()| Some(test))
+        teller.tell(&test, "rest", end, (started.elapsed(), &printed)).map(|()| Some(test))
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Build, Package, Project, Site};
 use crate::model::error::{Error, Result};
 use crate::os::files;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct AutotoolsOptions {
     /// Test the autotools project in this folder
     #[arg(long, value_name = "DIR", groups = ["build_system", "other_kind"])]

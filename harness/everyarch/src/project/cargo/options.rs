@@ -33,6 +33,9 @@ pub(crate) struct CargoOptions {
     /// Leave the default features off
     #[arg(long)]
     pub(super) no_default_features: bool,
+    /// Test with just these features, among which `default` may be; may be repeated, for a run with each set
+    #[arg(long, value_name = "FEATURES", conflicts_with_all = ["features", "all_features", "no_default_features", "shard", "slurm", "gdb"])]
+    pub(crate) feature_set: Vec<String>,
     /// Build with optimisations
     #[arg(short, long)]
     pub(crate) release: bool,
@@ -90,7 +93,7 @@ pub(crate) struct CargoOptions {
     /// What builds the tests: cross uses the project's Cross.toml and its images
     #[arg(long, value_name = "PROGRAM", default_value = "cargo", ignore_case = true)]
     pub(crate) builder: Builder,
-    /// Always so: no failure stops the other tests
+    /// Always so, unless --fail-fast is given
     #[arg(long, hide = true)]
     no_fail_fast: bool,
     #[command(flatten)]
@@ -112,6 +115,19 @@ fn words(flags: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
 }
 
 impl CargoOptions {
+    /// Whether the options say anything of features.
+    pub(crate) fn names_features(&self) -> bool {
+        !self.features.is_empty() || self.all_features || self.no_default_features
+    }
+
+    /// The same options, with just the features of `set`.
+    pub(crate) fn with_feature_set(&self, set: &str) -> Self {
+        let (default, others): (Vec<_>, Vec<_>) =
+            set.split([',', ' ']).filter(|name| !name.is_empty()).partition(|name| *name == "default");
+        let features = Vec::from_iter((!others.is_empty()).then(|| others.join(",")));
+        CargoOptions { features, no_default_features: default.is_empty(), feature_set: Vec::new(), ..self.clone() }
+    }
+
     /// The options that say which packages to build.
     fn package_words(&self) -> Vec<String> {
         words(&[("workspace", self.workspace)], &[("package", &self.package), ("exclude", &self.exclude)])
@@ -194,6 +210,9 @@ impl CargoOptions {
         setting: &Setting<'_>,
         spec: &mut BuildSpec,
     ) -> Result<Utf8PathBuf> {
+        if !self.feature_set.is_empty() {
+            return Err(Error::usage("`--feature-set` is for cargo projects"));
+        }
         let mut own = BuildSpec::default();
         CargoOptions { release: false, target_dir: None, ..self.clone() }.describe(&mut own);
         if let Some(word) = [own.scope, own.flavour, own.manner, own.runner, own.local].concat().first() {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::process::Command;
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -99,16 +100,19 @@ impl Ctest {
     }
 
     /// The commands that change the properties of the `chosen` tests as the command line asks.
-    fn overrides(&self, chosen: &[(&TestId, usize)], delegation: &Delegation<'_>) -> String {
+    fn overrides(&self, chosen: &[(&TestId, usize)], teller: &Teller<'_>) -> String {
         let mut commands = String::new();
-        for test in chosen.iter().map(|(_, place)| &self.tests[*place]) {
+        for (id, test) in chosen.iter().map(|(id, place)| (id, &self.tests[*place])) {
             let mut set = |property: &str| {
                 commands += &format!("set_tests_properties({} PROPERTIES {property})\n", quoted(&test.name))
             };
-            if let Some(limit) = delegation.given_timeout.filter(|_| test.timeout().is_some()) {
-                set(&format!("TIMEOUT {}", limit.as_secs_f64()));
+            if test.timeout().is_some() || teller.settings(id).timeout.is_some() {
+                set(&format!("TIMEOUT {}", limit(id, test, teller).as_secs_f64()));
             }
-            if test.is_disabled() && delegation.selection.ignored() != Ignored::Skipped {
+            if teller.settings(id).alone {
+                set("RUN_SERIAL TRUE");
+            }
+            if test.is_disabled() && teller.delegation.selection.ignored() != Ignored::Skipped {
                 set("DISABLED FALSE");
             }
         }
@@ -116,15 +120,27 @@ impl Ctest {
     }
 }
 
+/// The time that a test has: the command line's, the project's for it, its own, or the usual.
+fn limit(id: &TestId, test: &Test, teller: &Teller<'_>) -> Duration {
+    let own = teller.settings(id).timeout.or(test.timeout().map(|seconds| seconds.0));
+    teller.delegation.given_timeout.or(own).unwrap_or(teller.timeout())
+}
+
 impl Runner for Ctest {
     fn run(&self, build: &Build, delegation: &Delegation<'_>) -> Result<()> {
         let (mut teller, selection) = (Teller::new(build, delegation, &self.folder)?, delegation.selection);
         let mut listing = model::Listing { partial: selection.ignored() == Ignored::Only, ..Default::default() };
         let listed = self.left.iter().filter(|(_, place)| !listing.partial || self.tests[*place].is_disabled());
-        let (chosen, passed_over): (Vec<_>, Vec<_>) =
+        let (mut chosen, passed_over): (Vec<_>, Vec<_>) =
             listed.map(|(test, place)| (test, *place)).partition(|(test, _)| selection.takes(test.name()));
         listing.chosen = chosen.iter().map(|(test, _)| (*test).clone()).collect();
         listing.passed_over = passed_over.iter().map(|(test, _)| (*test).clone()).collect();
+        let was_chosen: HashSet<_> = chosen.iter().map(|(_, place)| *place).collect();
+        chosen.retain(|(test, _)| !teller.skips(test));
+        for (id, place) in &chosen {
+            let test = &self.tests[*place];
+            teller.expect(id, test.id(), limit(id, test, &teller));
+        }
         if chosen.is_empty() {
             teller.tell_listing(listing);
             return Ok(());
@@ -132,7 +148,7 @@ impl Runner for Ctest {
 
         let work = teller.work.clone();
         let launcher = delegation.environment.role(Role::Test)?;
-        script::write(&work, &self.folder, &launcher, &self.overrides(&chosen, delegation))?;
+        script::write(&work, &self.folder, &launcher, &self.overrides(&chosen, &teller))?;
         // The first three numbers are a range, which takes no test.
         let numbers: String = chosen.iter().map(|(_, place)| format!(",{}", place + 1)).collect();
         files::write(work.join("chosen"), format!("0,0,0{numbers}\n"))?;
@@ -147,7 +163,6 @@ impl Runner for Ctest {
         // CTest adds the fixtures that the chosen tests need, and then they count too.
         let mut waiting: BTreeMap<_, _> = self.left.iter().map(|(test, place)| (*place, test)).collect();
         let by_id: HashMap<_, _> = self.tests.iter().map(Test::id).zip(0..).collect();
-        let was_chosen: HashSet<_> = chosen.iter().map(|(_, place)| *place).collect();
         let (started, unstarted): (Vec<_>, Vec<_>) = records.iter().partition(|record| record.id.is_some());
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for (test, place) in self.left.iter().rev() {
@@ -164,9 +179,8 @@ impl Runner for Ctest {
                 listing.passed_over.retain(|other| other != test);
                 listing.chosen.push(test.clone());
             }
-            let own_limit = self.tests[place].timeout().filter(|_| delegation.given_timeout.is_none());
-            let end = record.end(own_limit.map_or(teller.timeout(), |seconds| seconds.0));
-            teller.tell(test, self.tests[place].id(), end, &record.output)?;
+            let end = record.end(limit(test, &self.tests[place], &teller));
+            teller.tell(test, self.tests[place].id(), end, (record.took, &record.output))?;
         }
         teller.tell_listing(listing);
         teller.account_for("ctest", exit, printed);

@@ -17,7 +17,7 @@ use crate::model::PackageId;
 use crate::model::error::{Context, Error, Fault, Result};
 use crate::os::files;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct CmakeOptions {
     /// Test the CMake project in this folder
     #[arg(long, value_name = "DIR", groups = ["build_system", "other_kind"])]

@@ -34,6 +34,7 @@ pub(super) struct Record {
     exit: String,
     code: i32,
     reason: String,
+    pub(super) took: Duration,
     pub(super) output: String,
 }
 
@@ -68,6 +69,7 @@ fn record(test: Node<'_, '_>) -> Record {
         completion: measured("Completion Status"),
         exit: measured("Exit Code"),
         code: measured("Exit Value").parse().unwrap_or_default(),
+        took: Duration::try_from_secs_f64(measured("Execution Time").parse().unwrap_or_default()).unwrap_or_default(),
         reason: measured("Fail Reason"),
         output: text_in(test.descendants().find(|node| node.has_tag_name("Measurement")), "Value"),
     }

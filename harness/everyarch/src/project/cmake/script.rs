@@ -43,7 +43,7 @@ pub(super) fn write(work: &Utf8Path, folder: &Utf8Path, launcher: &Utf8Path, mor
     files::write(work.join("CTestTestfile.cmake"), script)?;
     // CTest searches the whole of a test's output, and these say only what it keeps of that in its report.
     let custom = format!(
-        "include({} OPTIONAL)\nset(CTEST_CUSTOM_MAXIMUM_PASSED_TEST_OUTPUT_SIZE 1024)\n\
+        "include({} OPTIONAL)\nset(CTEST_CUSTOM_MAXIMUM_PASSED_TEST_OUTPUT_SIZE 64000)\n\
          set(CTEST_CUSTOM_MAXIMUM_FAILED_TEST_OUTPUT_SIZE 64000)\nset(CTEST_CUSTOM_TEST_OUTPUT_TRUNCATION middle)\n",
         quoted(folder.join("CTestCustom.cmake").as_str())
     );

@@ -11,6 +11,8 @@ use crate::os::launch::Launch;
 
 /// Names the folder of the tests' traces.
 pub(super) const FOLDER: &str = "EVERYARCH_TRACES";
+/// Beside that folder, this one has a link of the same name as each trace, which leads to its process while that runs.
+pub(super) const RUNNING: &str = "running";
 /// What the launcher is given where a build system cannot tell it which test it starts.
 pub(in crate::project) const ANY_ID: &str = "any";
 /// What a shell ends with when it finds no such program.
@@ -31,7 +33,12 @@ pub(crate) fn launcher_main(id: &OsString, command: &[OsString]) -> Result<Exit>
     let (Some(traces), [program, args @ ..]) = (std::env::var_os(FOLDER), command) else {
         return Err(Error::usage("only everyarch starts this helper"));
     };
-    let file = Path::new(&traces).join(trace_file(&id.to_string_lossy(), command));
+    let name = trace_file(&id.to_string_lossy(), command);
+    let file = Path::new(&traces).join(&name);
+    crate::os::files::symlink(
+        format!("/proc/{}", std::process::id()),
+        Path::new(&traces).with_file_name(RUNNING).join(name),
+    )?;
     let mut launch = Launch::here(program, args.to_vec());
     launch.program = locate(&launch.program, &launch.folder);
     launch.set(trace::VARIABLE, &file);

@@ -35,7 +35,7 @@ impl Request {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Other projects")]
 pub(in crate::project) struct Options {

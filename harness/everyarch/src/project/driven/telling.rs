@@ -1,6 +1,6 @@
 //! Runs a build system's own runner, and tells of its tests as events.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::num::NonZeroUsize;
@@ -10,11 +10,13 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::launcher;
+use crate::catalog::{Rule, TestSettings};
 use crate::machine::loadable;
 use crate::machine::trace::{self, Start, Trace};
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Ending, Event, Exit, Listing, Outcome, Place, Purpose, Stop, TestId, Verdict};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
+use crate::os::console::{self, Activity};
 use crate::os::process::{self, Running};
 use crate::os::{elf, files, interrupt};
 use crate::project::{Binary, Build, Delegation, tools};
@@ -54,6 +56,8 @@ pub(in crate::project) struct Teller<'a> {
     temporary: Option<tempfile::TempDir>,
     /// The starts for which the loader is known to have had all that it needed.
     loadable: HashSet<Start>,
+    /// By the names of their traces.
+    expected: HashMap<String, (TestId, Duration)>,
     has_failure: bool,
 }
 
@@ -62,16 +66,65 @@ impl<'a> Teller<'a> {
     pub(in crate::project) fn new(build: &'a Build, delegation: &'a Delegation<'a>, folder: &Utf8Path) -> Result<Self> {
         let binary = build.binaries.iter().find(|binary| binary.delegated).expect("a runner has a binary to run");
         let work = delegation.environment.store.scratch("tests")?;
-        files::create_dir(work.join("traces"))?;
+        ["traces", launcher::RUNNING].iter().try_for_each(|folder| files::create_dir(work.join(folder)))?;
         let temporary = (!delegation.attachment.is_local()).then(|| tempfile::tempdir_in(folder));
         let temporary = temporary.transpose().at("write to", folder)?;
-        Ok(Teller { delegation, binary, work, temporary, loadable: HashSet::new(), has_failure: false })
+        Ok(Teller {
+            delegation,
+            binary,
+            work,
+            temporary,
+            loadable: HashSet::new(),
+            expected: HashMap::new(),
+            has_failure: false,
+        })
     }
 
     /// The time for a test that has no limit of its own.
     pub(in crate::project) fn timeout(&self) -> Duration {
         let Delegation { given_timeout, project_timeout, default_timeout, .. } = *self.delegation;
         given_timeout.or(project_timeout).unwrap_or(default_timeout)
+    }
+
+    /// What the project says of `test`. The command line's limit wins.
+    pub(in crate::project) fn settings(&self, test: &TestId) -> TestSettings {
+        let settings = Rule::settings(self.delegation.rules, test.name());
+        TestSettings { timeout: settings.timeout.filter(|_| self.delegation.given_timeout.is_none()), ..settings }
+    }
+
+    /// Tells that `test` is skipped, if the project says so, and gives whether it is.
+    pub(in crate::project) fn skips(&self, test: &TestId) -> bool {
+        let Some(reason) = self.settings(test).skip else { return false };
+        let verdict = Verdict::because(Outcome::Skip, reason);
+        self.delegation.log.tell_verdict(&self.binary.id, test, Purpose::Settled, verdict, Place::Cell);
+        true
+    }
+
+    /// Has the test with the trace `name` shown while it runs. It has the time `limit`.
+    pub(in crate::project) fn expect(&mut self, test: &TestId, name: &str, limit: Duration) {
+        self.expected.insert(name.to_owned(), (test.clone(), limit));
+    }
+
+    /// Shows the expected tests whose launchers have started and not ended.
+    fn show_running(&self, activity: &mut Activity) {
+        let mut running = Vec::new();
+        for mark in files::list(&self.work.join(launcher::RUNNING)) {
+            let process = mark.read_link_utf8().ok().filter(|process| process.exists());
+            let Some((test, limit)) =
+                self.expected.get(mark.file_name().unwrap_or_default()).filter(|_| process.is_some())
+            else {
+                let _ = std::fs::remove_file(mark);
+                continue;
+            };
+            let so_far = mark
+                .symlink_metadata()
+                .and_then(|found| found.modified())
+                .ok()
+                .and_then(|started| started.elapsed().ok());
+            running.push((test.name(), so_far.unwrap_or_default(), *limit));
+        }
+        let limit = running.iter().map(|(.., limit)| *limit).min().unwrap_or_default();
+        activity.show(running.into_iter().map(|(name, so_far, _)| (name, so_far)), limit);
     }
 
     /// How many tests the user allows at once, if they have said.
@@ -99,18 +152,24 @@ impl<'a> Teller<'a> {
         command.env(trace::VARIABLE, self.work.join("traces").join(name))
     }
 
-    /// Runs `command`, and kills whatever it leaves behind. Gives what it printed, and no exit if it overran `limit`.
+    /// Runs `command`, and kills whatever it leaves behind. Gives what it printed. If it is `only` one test
+    /// with a limit, it has no exit if it overran.
     pub(in crate::project) fn run(
         &self,
         command: &mut Command,
-        limit: Option<Duration>,
+        only: Option<(&TestId, Duration)>,
     ) -> Result<(Option<Exit>, String)> {
         let path = self.work.join("output");
         let output = File::create(&path).at("create", &path)?;
         command.stdin(Stdio::null()).stdout(output.try_clone().at("open", &path)?).stderr(output);
         let (mut running, started) = (Running::start(command).at("start", command.get_program())?, Instant::now());
-        while !running.has_ended() && limit.is_none_or(|limit| started.elapsed() <= limit) {
+        let mut activity = Activity::default();
+        while !running.has_ended() && only.is_none_or(|(_, limit)| started.elapsed() <= limit) {
             interrupt::check()?;
+            match only {
+                Some((test, limit)) => activity.show([(test.name(), started.elapsed())].into_iter(), limit),
+                None => self.show_running(&mut activity),
+            }
             process::poll_briefly(running.end_event().as_mut_slice());
         }
         let has_ended = running.has_ended();
@@ -130,7 +189,13 @@ impl<'a> Teller<'a> {
     }
 
     /// Tells how `test` ended, unless the trace `name` shows that this was not the test's doing.
-    pub(in crate::project) fn tell(&mut self, test: &TestId, name: &str, end: End, output: &str) -> Result<()> {
+    pub(in crate::project) fn tell(
+        &mut self,
+        test: &TestId,
+        name: &str,
+        end: End,
+        (took, output): (Duration, &str),
+    ) -> Result<()> {
         let Delegation { log, attachment, examine, .. } = self.delegation;
         let trace = Trace::read(self.work.join("traces").join(name).as_ref())?;
         self.has_failure |=
@@ -141,7 +206,10 @@ impl<'a> Teller<'a> {
         }
         let is_in_cell = !trace.starts.is_empty() || attachment.is_native() || matches!(end, End::NotRun(_));
         let place = if is_in_cell { Place::Cell } else { Place::Host };
-        let mut ending = Ending { place, output: shorten(output), ..Ending::plain() };
+        if self.delegation.selection.shows_output() {
+            console::echo(output);
+        }
+        let mut ending = Ending { place, took, output: shorten(output), ..Ending::plain() };
         let mut verdict = None;
         match (trace.no_command, trace.loss, end) {
             (Some(why), ..) => verdict = Some(Verdict::because(Outcome::Fail, why)),

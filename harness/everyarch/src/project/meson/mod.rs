@@ -15,7 +15,7 @@ use crate::model::PackageId;
 use crate::model::error::Result;
 use crate::os::files;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct MesonOptions {
     /// Test the Meson project in this folder
     #[arg(long, value_name = "DIR", groups = ["build_system", "other_kind"])]

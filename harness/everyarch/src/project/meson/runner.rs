@@ -1,6 +1,6 @@
 //! Has `meson test` describe a build's tests, and run those that are not gtest's or its kin's.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::process::Command;
 use std::sync::Mutex;
@@ -36,6 +36,8 @@ struct Record {
     name: String,
     result: String,
     returncode: Option<i32>,
+    #[serde(default)]
+    duration: f64,
     /// With the wrapper.
     command: Vec<String>,
     #[serde(default)]
@@ -115,11 +117,13 @@ impl MesonTest {
                 .into_iter()
                 .find_map(|name| limits.get_key_value(name))
                 .map_or((&*record.name, None), |(name, limit)| (*name, *limit));
-            let limit = limit.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(MESONS_LIMIT);
+            let limit = limit
+                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+                .filter(|limit| !limit.is_zero())
+                .unwrap_or(MESONS_LIMIT);
             // A test that should fail, or one that is to print TAP, has another result with this wrapper.
             let is_plain = record.result == "OK";
-            let timeout = (limit > MESONS_LIMIT * 2).then_some(crate::catalog::Seconds(limit));
-            entries.push(Entry { name: name.to_owned(), launch, is_plain, timeout, disabled: false });
+            entries.push(Entry { name: name.to_owned(), launch, is_plain, timeout: None, disabled: false });
             tests.push(Some((record.name.clone(), command, limit)));
         }
         // Meson picks tests by name, so it cannot leave out just one of two namesakes.
@@ -165,27 +169,45 @@ impl Runner for MesonTest {
         let (mut teller, selection) = (Teller::new(build, delegation, &self.folder)?, delegation.selection);
         let ids: Vec<_> = self.tests.iter().map(|test| test.id.clone()).collect();
         let listing = selection.divide(if selection.ignored() == Ignored::Only { &[] } else { &ids });
-        let chosen: HashSet<_> = listing.chosen.iter().cloned().collect();
+        let chosen: HashSet<_> = listing.chosen.iter().filter(|test| !teller.skips(test)).cloned().collect();
         teller.tell_listing(listing);
-        if chosen.is_empty() {
-            return Ok(());
-        }
 
+        // Meson has one scale for all limits, so a test with settings of its own gets a run of its own.
+        let mut runs = BTreeMap::<_, Vec<&Test>>::new();
+        for test in self.tests.iter().filter(|test| chosen.contains(&test.id)) {
+            let settings = teller.settings(&test.id);
+            runs.entry((settings.alone || settings.timeout.is_some()).then(|| test.id.name())).or_default().push(test);
+        }
         let _turn = lock(&self.turn);
-        let scale = teller.timeout().div_duration_f64(MESONS_LIMIT);
+        for tests in runs.values() {
+            let own = teller.settings(&tests[0].id).timeout.map(|limit| limit.div_duration_f64(tests[0].limit));
+            let scale = own.unwrap_or(teller.timeout().div_duration_f64(MESONS_LIMIT));
+            self.run_some(&mut teller, tests, scale)?;
+        }
+        Ok(())
+    }
+}
+
+impl MesonTest {
+    /// Runs `tests`, each with `scale` times its own limit.
+    fn run_some(&self, teller: &mut Teller<'_>, tests: &[&Test], scale: f64) -> Result<()> {
+        let delegation = teller.delegation;
+        for test in tests {
+            teller.expect(&test.id, &trace_file(ANY_ID, &test.command), test.limit.mul_f64(scale));
+        }
         let mut command = teller.command(&self.program, &self.folder)?;
         let log =
             test_options(&mut command, &self.folder, &[delegation.environment.role(Role::Test)?.as_str(), ANY_ID]);
         command
             .arg(format!("--timeout-multiplier={scale}"))
             .args(teller.jobs().map(|jobs| format!("--num-processes={jobs}")));
-        if !self.has_all || chosen.len() < self.tests.len() {
-            command.args(chosen.iter().map(|test| pattern_for(test.name())).collect::<BTreeSet<_>>());
+        if !self.has_all || tests.len() < self.tests.len() {
+            command.args(tests.iter().map(|test| pattern_for(test.id.name())).collect::<BTreeSet<_>>());
         }
         let (exit, printed) = teller.run(&mut command, None)?;
 
         let mut waiting = HashMap::<_, Vec<_>>::new();
-        for test in self.tests.iter().rev().filter(|test| chosen.contains(&test.id)) {
+        for test in tests.iter().rev() {
             waiting.entry(test.command.clone()).or_default().push(test);
         }
         for record in read_log(&log).map_err(|error| error.output(&printed))? {
@@ -202,7 +224,12 @@ impl Runner for MesonTest {
                 return Err(Error::unavailable(format!("Meson ran {}, which it had not listed", record.name)));
             };
             let (end, output) = (record.end(test.limit.mul_f64(scale)), record.stdout + &record.stderr);
-            teller.tell(&test.id, &trace_file(ANY_ID, &command), end, &output)?;
+            teller.tell(
+                &test.id,
+                &trace_file(ANY_ID, &command),
+                end,
+                (Duration::try_from_secs_f64(record.duration).unwrap_or_default(), &output),
+            )?;
         }
         teller.account_for("meson", exit, printed);
         Ok(())

@@ -56,6 +56,8 @@ struct Row {
     states: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     details: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    times: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     why: Option<Value>,
 }
@@ -148,6 +150,7 @@ fn data(results: &Results) -> Value {
         let mut row = Row { binary: texts.place(one_line(binary)), name: one_line(name), ..Row::default() };
         for (test, differences) in across {
             row.states.push(letter(test, !differences.is_empty()));
+            row.times.push(test.map_or(0, |test| (test.seconds * 1000.0).round() as u64));
             let mut place = |text: Option<&str>| text.map_or(0, |text| texts.place(printable(text)));
             let facts = test.into_iter().flat_map(|test| &test.facts);
             row.details.push(details.place(Detail {
@@ -160,6 +163,9 @@ fn data(results: &Results) -> Value {
         }
         if row.details.iter().all(|place| *place == 0) {
             row.details.clear();
+        }
+        if row.times.iter().all(|time| *time == 0) {
+            row.times.clear();
         }
         row.why = explanations.get(&(binary, name)).map(|found| {
             let lines = advice::lines(found).into_iter().map(|(label, text)| texts.place(format!("{label}: {text}")));

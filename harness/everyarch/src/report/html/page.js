@@ -21,6 +21,7 @@
  * @property {string} name
  * @property {string} states A key of `STATES` for each cell. A capital letter makes the run fail.
  * @property {number[]} [details] A place in `details` for each cell.
+ * @property {number[]} [times] Its milliseconds in each cell.
  * @property {{causes: string[], text: string, lines: number[]}} [why] The lines are places among the texts.
  *
  * @typedef {object} Report
@@ -111,6 +112,13 @@ const causes = (test) => (test.why?.causes ?? []).map((cause) => make("span", "c
  * @param {number} column
  */
 const detail = (test, column) => report.details[test.details?.[column] ?? 0];
+/** @param {number} [milliseconds] */
+const seconds = (milliseconds) => (milliseconds ? `${(milliseconds / 1000).toFixed(2)} s` : "");
+/**
+ * A test's longest time in the cells on show.
+ * @param {Test} test
+ */
+const longest = (test) => (test.times ? Math.max(...shown.columns.map((column) => test.times?.[column] ?? 0)) : 0);
 
 /**
  * @param {string} style
@@ -215,7 +223,7 @@ function drawHead() {
     });
     return make("div", "target", make("b", "", group.target), make("div", "labels", ...labels));
   });
-  part("head").replaceChildren(make("div", "name"), ...targets, make("div", "causes"));
+  part("head").replaceChildren(make("div", "name"), ...targets, make("div", "time", "time"), make("div", "causes"));
   widths = targets.map((target) => `${target.getBoundingClientRect().width}px`);
 }
 
@@ -240,7 +248,7 @@ function drawRow(test, row) {
     return squares;
   });
   const line = make("div", row === shown.row ? "row chosen" : "row", name, ...groups);
-  line.append(make("div", "causes", ...causes(test)));
+  line.append(make("div", "time", seconds(longest(test))), make("div", "causes", ...causes(test)));
   line.dataset.row = String(row);
   return line;
 }
@@ -279,7 +287,8 @@ function drawDetail() {
   const { reason, output, rerun, differences } = detail(test, shown.column);
   const words = [reason, ...differences].filter(Boolean).map((text) => `; ${texts[text]}`);
   const word = make("b", FAILING.test(state) ? "bad" : "", STATES[state].word);
-  pane.append(make("p", "", `${title(shown.column)}: `, word, ...words));
+  const time = seconds(test.times?.[shown.column]);
+  pane.append(make("p", "", `${title(shown.column)}: `, word, time && ` after ${time}`, ...words));
   if (rerun) pane.append(rerunLine(texts[rerun]));
   if (output) pane.append(make("pre", "output", texts[output].trimEnd()));
   if (factNames(test).length > 0) pane.append(factTable(factsOf(test)));
@@ -343,7 +352,7 @@ function chooseColumns() {
   }
 }
 
-/** Keeps the tests that the filters take: failures first, then expected failures, then the rest. */
+/** Keeps the tests that the filters take: failures first, then expected failures, then the rest; or by time. */
 function chooseTests() {
   const words = filter("search").toLowerCase().split(/\s+/).filter(Boolean);
   const [binary, isWanted] = [filter("binary"), KINDS[filter("show")]];
@@ -358,6 +367,10 @@ function chooseTests() {
     ranks[FAILING.test(states) ? 0 : states.includes("x") ? 1 : 2].push(test);
   }
   shown.tests = ranks.flat();
+  if (filter("order") === "time") {
+    const times = new Map(shown.tests.map((test) => [test, longest(test)]));
+    shown.tests.sort((a, b) => (times.get(b) ?? 0) - (times.get(a) ?? 0));
+  }
 }
 
 function draw() {

@@ -102,13 +102,22 @@ impl Stage<'_> {
             place: program.place,
             diagnosis: None,
             log: self.log,
+            echoes: false,
             timeout: TIMEOUT,
             clock: &|| machine.now(),
         };
         let build = self.plan.build_name(None);
         let recorded =
             |name: &str| Some(self.records?.get(&(program.id.to_string(), name.to_owned()), &build)?.outcome);
-        let policy = Policy { isolate: self.world.isolate, jobs: None, accept: self.plan.accept, recorded: &recorded };
+        let policy = Policy {
+            isolate: self.world.isolate,
+            jobs: None,
+            accept: self.plan.accept,
+            recorded: &recorded,
+            settings: &|_| Default::default(),
+            halt: None,
+            turn: &Default::default(),
+        };
         scheduler::run(&attempter, &policy)
     }
 

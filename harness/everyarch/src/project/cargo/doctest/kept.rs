@@ -48,7 +48,8 @@ pub(super) fn get_or_build(
     arguments: &[OsString],
     build: impl FnOnce(&Path) -> Result<Built>,
 ) -> Result<(PathBuf, Built)> {
-    let target = arguments.iter().skip_while(|word| *word != "--target").nth(1);
+    // Each target, and each set of features, has builds of its own.
+    let target: Vec<_> = arguments.windows(2).filter(|pair| pair[0] == "--target" || pair[0] == "--cfg").collect();
     let home = settings.kept.join(digest((std::env::var_os("CARGO_MANIFEST_DIR"), target)));
     let place = home.join(key(settings, arguments));
     let has_programs = |built: &Built| {

@@ -84,6 +84,10 @@ impl Runner for Nextest {
     }
 
     fn run(&self, build: &Build, delegation: &Delegation<'_>) -> Result<()> {
+        if !delegation.rules.is_empty() {
+            return Err(Error::usage("the `[[test]]` tables of everyarch.toml do not hold under --nextest")
+                .help("nextest has overrides of its own"));
+        }
         let own = tempfile::tempdir_in(&self.work).at("write to", &self.work)?;
         let work = files::absolute(own.path())?;
         let binary_of = |harness: &Harness| {
@@ -173,7 +177,7 @@ impl Nextest {
         for (harness, binary) in binaries {
             let filter = format!("package(={}) & binary(={})", binary.id.package, harness.target);
             overrides.extend(binary.settings.timeout.map(|seconds| limit_for(filter.clone(), seconds.0)));
-            if !harness.is_libtest {
+            if !harness.is_libtest || delegation.selection.shows_output() {
                 overrides.push(toml::toml! { filter = filter junit = { store-success-output = true } }.into());
             }
         }

@@ -82,7 +82,13 @@ pub(super) fn tell(
                     }
                     let purpose = if earlier.is_some() { Purpose::Retry } else { Purpose::Alone };
                     match last_verdict(case, &test, harness, &traces) {
-                        Ok(verdict) => {
+                        Ok(mut verdict) => {
+                            let seconds = case.attribute("time").and_then(|seconds| seconds.parse().ok());
+                            verdict.took =
+                                seconds.and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
+                            if selection.shows_output() {
+                                crate::os::console::echo(&printed(case));
+                            }
                             let attempt = log.tell_verdict(&binary.id, &test, purpose, verdict, place);
                             let mut records = Records::default();
                             records.feed(&std::fs::read(&traces.records).unwrap_or_default());
