@@ -1,20 +1,32 @@
-//! Embeds the target files, the image files and the agent's source, so that the binary stands alone.
+//! Embeds the target files, the image files and the source of the agent and the plugin, so that the binary stands alone.
 
 use std::fmt::Write;
-use std::path::PathBuf;
-use std::{env, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+/// The files under `folder`, at any depth.
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
+    }
+    Ok(files)
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("embedded");
     let mut code = String::new();
-    for (folder, endings) in [("targets", &["toml"][..]), ("images", &["toml"]), ("agent", &["rs", "c"])] {
-        println!("cargo::rerun-if-changed=embedded/{folder}");
-        let mut files = fs::read_dir(root.join(folder))?.map(|f| Ok(f?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let kinds = [("targets", &["toml"][..]), ("images", &["toml"]), ("agent", &["rs", "c"]), ("plugin", &["rs"])];
+    for (name, endings) in kinds {
+        println!("cargo::rerun-if-changed=embedded/{name}");
+        let folder = root.join(name);
+        let mut files = files_under(&folder)?;
         files.retain(|file| file.extension().is_some_and(|found| endings.iter().any(|ending| found == *ending)));
         files.sort();
-        writeln!(code, "pub(crate) const {}: &[(&str, &str)] = &[", folder.to_uppercase())?;
+        writeln!(code, "pub(crate) const {}: &[(&str, &str)] = &[", name.to_uppercase())?;
         for file in files {
-            writeln!(code, "({:?}, include_str!({file:?})),", file.file_name().unwrap_or_default())?;
+            writeln!(code, "({:?}, include_str!({file:?})),", file.strip_prefix(&folder)?)?;
         }
         writeln!(code, "];")?;
     }

@@ -1,6 +1,6 @@
 //! What the harness costs on riscv64 with a warm cache, beside its peers in the same run.
 //!
-//! `cargo bench -p everyarch --bench runner [user] [scale] [system] [restores] [cross]`; all but the last by default.
+//! `cargo bench -p everyarch --bench runner [PART...]`. `main` lists the parts, and all but the last two run by default.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -82,8 +82,17 @@ fn time(command: &mut Command) -> Duration {
 }
 
 /// The median seconds of each command, taking turns after one run each to warm up.
-fn medians<const N: usize>(mut commands: [Command; N], rounds: usize) -> [f64; N] {
-    let mut times: Vec<[Duration; N]> = (0..=rounds).map(|_| commands.each_mut().map(time)).skip(1).collect();
+fn medians<const N: usize>(commands: [Command; N], rounds: usize) -> [f64; N] {
+    medians_after(|| {}, commands, rounds)
+}
+
+/// The same, with `edit` done before each round.
+fn medians_after<const N: usize>(edit: impl Fn(), mut commands: [Command; N], rounds: usize) -> [f64; N] {
+    let round = |_| {
+        edit();
+        commands.each_mut().map(time)
+    };
+    let mut times: Vec<[Duration; N]> = (0..=rounds).map(round).skip(1).collect();
     std::array::from_fn(|index| {
         times.sort_by_key(|round| round[index]);
         times[rounds / 2][index].as_secs_f64()
@@ -95,8 +104,74 @@ fn user_mode() {
     let [ours, bare] = medians([project.everyarch("test riscv64"), project.bare_cargo("test")], ROUNDS);
     let nextest = time(&mut project.bare_cargo("nextest run")).as_secs_f64();
     println!("500 tests: everyarch {ours:.3} s, cargo test {bare:.3} s, nextest {nextest:.1} s");
-    println!("  {:.2} times cargo test's time (aim: at most 1.25)", ours / bare);
+    println!("  {:.2} times cargo test's time (aim: at most 1.05)", ours / bare);
     println!("  {:.0} times faster than nextest (aim: at least 20)", nextest / ours);
+}
+
+fn doctests() {
+    for (edition, rounds) in [(2024, ROUNDS), (2021, 1)] {
+        let project = Project::new(0);
+        project.write("Cargo.toml", &format!("[package]\nname = \"trivial\"\nedition = \"{edition}\"\n[workspace]\n"));
+        let item =
+            |n| format!("/// ```\n/// assert_eq!(trivial::f{n}(), {n});\n/// ```\npub fn f{n}() -> u32 {{ {n} }}\n");
+        let source: String = (0..200).map(item).collect();
+        let edit = || project.write("src/lib.rs", &format!("{source}pub const EDIT: u32 = {};", fastrand::u32(..)));
+        let commands = || [project.everyarch("test riscv64 --doc"), project.bare_cargo("test --doc")];
+        let [edited, bare_edited] = medians_after(edit, commands(), rounds);
+        let [same, bare_same] = medians(commands(), rounds);
+        println!(
+            "200 doctests of edition {edition} after an edit: everyarch {edited:.2} s, cargo test {bare_edited:.2} s"
+        );
+        println!("  {:.2} times its time (aim: at most 1.5)", edited / bare_edited);
+        println!(
+            "  with nothing changed: {same:.2} s and {bare_same:.2} s, {:.2} times (aim: below 1)",
+            same / bare_same
+        );
+    }
+}
+
+/// What each checker costs on a program that keeps it busy, against the same QEMU without the plugin.
+fn checkers() {
+    let project = Project::new(0);
+    project.write("load.c", include_str!("load.c"));
+    let lists =
+        "cmake_minimum_required(VERSION 3.16)\nproject(load C)\nenable_testing()\nadd_executable(load load.c)\n";
+    let loads = [("stale-code", "generates"), ("alignment", "sorts"), ("memory-order", "shares")];
+    let tests: String = loads.iter().map(|(_, test)| format!("add_test(NAME {test} COMMAND load {test})\n")).collect();
+    project.write("CMakeLists.txt", &format!("{lists}{tests}"));
+    let seconds = |words: String| {
+        time(&mut project.everyarch(&format!("test riscv64 --cmake . --release --json results.json {words}")));
+        let results: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(project.0.path().join("results.json")).unwrap()).unwrap();
+        results["cells"][0]["tests"][0]["seconds"].as_f64().unwrap()
+    };
+    seconds("--check alignment -- sorts".into());
+    let shared = PathBuf::from(project.variable("CC")).ancestors().nth(4).unwrap().join("shared");
+    let entries = std::fs::read_dir(shared).unwrap().map(|entry| entry.unwrap().path().join("qemu-riscv64"));
+    let qemu = entries.filter(|path| path.exists()).max_by_key(|path| path.metadata().unwrap().modified().unwrap());
+    project.write(".everyarch/targets/riscv64.toml", &format!("[tools]\nqemu-user = {:?}", qemu.unwrap()));
+    for (check, test) in loads {
+        let round = |_| [seconds(format!("--check {check} --seeds 1 -- {test}")), seconds(format!("-- {test}"))];
+        let mut rounds: Vec<_> = (0..5).map(round).collect();
+        rounds.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+        let ([with, without], aim) = (rounds[2], if check == "memory-order" { 20.0 } else { 1.5 });
+        println!("{check}: {with:.2} s, without {without:.2} s, {:.2} times (aim: at most {aim})", with / without);
+    }
+}
+
+/// Fills two empty caches for riscv64 in both modes. `EVERYARCH_PEER` names the binary of another release.
+fn store() {
+    let peer = std::env::var("EVERYARCH_PEER").expect("EVERYARCH_PEER names another release's binary");
+    let [ours, theirs] = [BINARY, &peer].map(|binary| {
+        let (project, cache) = (Project::new(1), tempfile::tempdir().unwrap());
+        time(project.command(binary, "test riscv64 --mode all").env("EVERYARCH_CACHE", cache.path()));
+        let sizes = Command::new("du").arg("-sm").arg(cache.path()).output().unwrap();
+        String::from_utf8(sizes.stdout).unwrap().split_whitespace().next().unwrap().parse::<f64>().unwrap()
+    });
+    println!(
+        "the store for riscv64: {ours} MiB, the peer's {theirs} MiB, {:.2} times (aim: at most 0.5)",
+        ours / theirs
+    );
 }
 
 /// Needs cross, Podman and the image of `images/cross/build`.
@@ -143,8 +218,10 @@ fn scale() {
     let [small, large] = [2_000, 20_000].map(|tests| {
         let project = Project::new(tests);
         let command = || project.everyarch("test riscv64 --json results.json");
-        let ([seconds], memory) = (medians([command()], 3), peak_memory(&mut command()));
+        let less_one = project.everyarch("test riscv64 --json results.json -- --exact --skip t7");
+        let ([seconds, less_one], memory) = (medians([command(), less_one], 3), peak_memory(&mut command()));
         println!("{tests} tests: {seconds:.2} s, {:.1} MiB", memory / 1024.0);
+        println!("  less one: {less_one:.2} s, which is {:.2} times (aim: at most 1.2)", less_one / seconds);
         (seconds / tests as f64, memory / tests as f64)
     });
     println!("  for each test, 20,000 take {:.2} times the time of 2,000 (aim: at most 1)", large.0 / small.0);
@@ -179,7 +256,7 @@ fn system_mode() {
     println!("a trivial program in a guest: restored {warm:.3} s, with a cold boot {cold:.2} s");
     println!("  {:.1} times faster (aim: at least 5, and under a second)", cold / warm);
     println!("500 tests: system mode {system:.3} s, user mode {user:.3} s");
-    println!("  {:.2} times user mode's time (aim: at most 3)", system / user);
+    println!("  {:.2} times user mode's time (aim: at most 1.75)", system / user);
 }
 
 fn restores() {
@@ -196,9 +273,19 @@ fn restores() {
 }
 
 fn main() {
-    let parts: [(&str, fn()); 5] =
-        [("user", user_mode), ("scale", scale), ("system", system_mode), ("restores", restores), ("cross", cross)];
+    let parts: [(&str, fn()); 8] = [
+        ("user", user_mode),
+        ("doctests", doctests),
+        ("scale", scale),
+        ("system", system_mode),
+        ("restores", restores),
+        ("checkers", checkers),
+        ("store", store),
+        ("cross", cross),
+    ];
     let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let wanted = |name: &str| if named.is_empty() { name != "cross" } else { named.iter().any(|word| word == name) };
+    let wanted = |name: &str| {
+        if named.is_empty() { !["store", "cross"].contains(&name) } else { named.iter().any(|word| word == name) }
+    };
     parts.iter().filter(|(name, _)| wanted(name)).for_each(|(_, part)| part());
 }

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::ffi::c_uint;
 
+use crate::check::Check;
 use crate::entry::Checker;
 use crate::isa::{Alignment, Word};
 use crate::linux::Call;
 use crate::maps::Maps;
 use crate::qemu::{self, AccessInfo, Block, Direction, Guest};
-use crate::record::{Check, Event, Record};
+use crate::record::{Event, Record};
 use crate::{isa, os, report};
 
 const HELP: &str = "many cores trap on this and have it emulated, hundreds of times slower. Align the data, or tell \

@@ -5,12 +5,12 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_uint, c_void, CStr};
 use std::sync::OnceLock;
 
+use crate::check::Check;
 use crate::isa::{self, Isa};
 use crate::linux::Call;
 use crate::options::Options;
 use crate::qemu::ffi::{self, Id};
 use crate::qemu::Block;
-use crate::record::Check;
 use crate::{alignment, order, os, report, stale};
 
 /// What a checker is told. Each method is called on the guest's thread that it is about.
@@ -74,6 +74,9 @@ fn start(id: Id, target: &str, arguments: &[String]) -> Result<(), String> {
     let mut checkers = Vec::new();
     for &check in &options.checks {
         let unavailable = || format!("there is no {} checker for {target}", check.name());
+        if !check.emulators().contains(&target) {
+            return Err(unavailable());
+        }
         checkers.push(match check {
             Check::StaleCode => stale::checker(isa),
             Check::Alignment => alignment::checker(isa.alignment.ok_or_else(unavailable)?),

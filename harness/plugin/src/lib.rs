@@ -1,6 +1,7 @@
 //! A QEMU plugin that finds stale code, misaligned accesses and missing barriers in unchanged machine code.
 //!
-//! `README.md` has the arguments, the records and each checker's rules. [`entry`] receives QEMU's calls and hands
+//! `docs/checkers.md` has each checker's rules, and [`options`] the arguments.
+//! [`entry`] receives QEMU's calls and hands
 //! them to the checkers. What an instruction means is in [`isa`]. The models know nothing of QEMU.
 
 // Only QEMU calls the entry point, and a test program must not link what lies behind it.
@@ -10,6 +11,7 @@
 compile_error!("the plugin needs a 64-bit little-endian Linux host");
 
 mod alignment;
+mod check;
 mod entry;
 mod isa;
 mod linux;

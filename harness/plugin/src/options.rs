@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::record::Check;
+use crate::check::Check;
 
 /// What the `-plugin` option asks for.
 #[derive(Debug, PartialEq)]

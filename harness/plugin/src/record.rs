@@ -8,35 +8,15 @@ use std::fmt;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-/// A checker.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Check {
-    StaleCode,
-    Alignment,
-    MemoryOrder,
-}
-
-impl Check {
-    pub(crate) const ALL: [Self; 3] = [Self::StaleCode, Self::Alignment, Self::MemoryOrder];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::StaleCode => "stale-code",
-            Self::Alignment => "alignment",
-            Self::MemoryOrder => "memory-order",
-        }
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|check| check.name() == name)
-    }
-}
+use super::check::Check;
 
 /// What a record tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Event {
     /// A program starts under the checker. A report with no such record was not checked.
     Started,
+    /// It started a thread or mapped shared memory, so another seed may take it another way.
+    Shares,
     /// The program broke a rule.
     Fault,
     /// The program leans on something that usually holds and is not promised.
@@ -46,11 +26,12 @@ pub(crate) enum Event {
 }
 
 impl Event {
-    const ALL: [Self; 4] = [Self::Started, Self::Fault, Self::Warning, Self::OldValue];
+    const ALL: [Self; 5] = [Self::Started, Self::Shares, Self::Fault, Self::Warning, Self::OldValue];
 
     fn name(self) -> &'static str {
         match self {
             Self::Started => "started",
+            Self::Shares => "shares",
             Self::Fault => "fault",
             Self::Warning => "warning",
             Self::OldValue => "old-value",

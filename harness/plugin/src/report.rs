@@ -10,9 +10,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
+use crate::check::Check;
 use crate::options::Options;
 use crate::os::{self, ThreadName};
-use crate::record::{Check, Event, Record};
+use crate::record::{Event, Record};
 
 static PATH: OnceLock<PathBuf> = OnceLock::new();
 static TALLIES: Mutex<BTreeMap<Key, Tally>> = Mutex::new(BTreeMap::new());

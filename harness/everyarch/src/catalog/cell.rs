@@ -4,7 +4,7 @@ use super::{Catalog, Cpu, Image, Mode, Target};
 use crate::model::error::Error;
 use crate::model::properties::{self as keys, Key, Value, platform};
 use crate::model::text::suggest;
-use crate::model::{CellId, CellSpec, Promise, Properties};
+use crate::model::{CellId, CellSpec, Check, Promise, Properties};
 
 /// One place to run tests.
 #[derive(Clone, Debug)]
@@ -14,17 +14,24 @@ pub(crate) struct Cell<'a> {
     /// In ssh mode, this goes by the board's name.
     pub(crate) cpu: Cpu,
     pub(crate) image: Option<&'a Image>,
+    pub(crate) check: Option<Check>,
 }
 
 impl<'a> Cell<'a> {
-    /// Its label is `user/vlen256`, `system/aarch64-16k/sve128`, `native` or `ssh/HOST`.
+    /// A cell with no checker.
+    pub(super) fn new(target: &'a Target, mode: Mode, cpu: Cpu, image: Option<&'a Image>) -> Self {
+        Cell { target, mode, cpu, image, check: None }
+    }
+
+    /// Its label is `user/vlen256`, `user/rva23+alignment`, `system/aarch64-16k/sve128`, `native` or `ssh/HOST`.
     pub(crate) fn id(&self) -> CellId {
         let (mode, cpu) = (self.mode, &self.cpu.name);
-        let label = match (mode, self.image) {
+        let mut label = match (mode, self.image) {
             (Mode::Native, _) => mode.to_string(),
             (_, Some(image)) => format!("{mode}/{}/{cpu}", image.name),
             (_, None) => format!("{mode}/{cpu}"),
         };
+        label.extend(self.check.map(|check| format!("+{check}")));
         CellId { target: self.target.name.clone(), label }
     }
 
@@ -44,6 +51,7 @@ impl<'a> Cell<'a> {
             mode: self.mode.to_string(),
             cpu: self.cpu.name.clone(),
             image: self.image.map(|image| image.name.clone()),
+            check: self.check,
             stated,
             promises: self.promises(),
             recorded: matches!(self.mode, Mode::User | Mode::System),
@@ -101,8 +109,8 @@ impl<'a> Cell<'a> {
     /// The cell for what a build itself runs. That only lists tests or generates code, and user mode does it soonest.
     pub(crate) fn for_build(&self) -> Cell<'a> {
         match self.target.cpu(&self.target.default_cpu).filter(|_| !self.runs_on_host()) {
-            Some(cpu) => Cell { target: self.target, mode: Mode::User, cpu: cpu.clone(), image: None },
-            None => self.clone(),
+            Some(cpu) => Cell::new(self.target, Mode::User, cpu.clone(), None),
+            None => Cell { check: None, ..self.clone() },
         }
     }
 
@@ -115,6 +123,7 @@ impl<'a> Cell<'a> {
             Mode::User | Mode::System => words.extend(["--cpu".into(), self.cpu.name.clone()]),
         }
         words.extend(self.image.into_iter().flat_map(|image| ["--image".into(), image.name.clone()]));
+        words.extend(self.check.into_iter().flat_map(|check| ["--check".into(), check.to_string()]));
         words
     }
 
@@ -131,7 +140,7 @@ impl Catalog {
     /// The target under qemu-user, on each cpu that can be had there.
     pub(crate) fn translated_cells<'a>(&'a self, target: &'a Target) -> Vec<Cell<'a>> {
         let cpus = target.cpus.iter().filter(|cpu| cpu.runs_in(Mode::User));
-        cpus.map(|cpu| Cell { target, mode: Mode::User, cpu: cpu.clone(), image: None }).collect()
+        cpus.map(|cpu| Cell::new(target, Mode::User, cpu.clone(), None)).collect()
     }
 
     /// The target on each of its images, with each cpu that the image lists.
@@ -139,7 +148,7 @@ impl Catalog {
         let mut cells = Vec::new();
         for image in self.images_of(target) {
             let cpus = target.cpus.iter().filter(|cpu| cpu.runs_in(Mode::System) && image.lists(&cpu.name));
-            cells.extend(cpus.map(|cpu| Cell { target, mode: Mode::System, cpu: cpu.clone(), image: Some(image) }));
+            cells.extend(cpus.map(|cpu| Cell::new(target, Mode::System, cpu.clone(), Some(image))));
         }
         cells
     }

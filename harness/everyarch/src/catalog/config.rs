@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::file::{Source, Version, check_name, one_or_many};
 use super::{Mode, OrAll, Pages, Rule, Seconds};
+use crate::model::Check;
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;
 
@@ -45,6 +46,8 @@ pub(crate) struct Config {
     /// The sets of features to test when the command line names no feature.
     pub(crate) feature_sets: Vec<String>,
     pub(crate) test: Vec<Rule>,
+    /// For each checker, patterns of the functions, files and libraries whose findings do not count.
+    pub(crate) ignore_findings: BTreeMap<Check, Vec<String>>,
     pub(crate) variants: BTreeMap<String, Variant>,
     /// Titles for the groups of a support table, by the module or gtest suite.
     pub(crate) headings: BTreeMap<String, String>,
@@ -105,6 +108,10 @@ impl Config {
                 return Err(source.error_about(word, &cause.to_string()));
             }
         }
+        if project.ignore_findings.contains_key(&Check::MemoryOrder) {
+            let error = source.error_about("memory-order", "an old value fails a test by the test's own assertions");
+            return Err(error.help("skip the test in a `[[test]]` table with `checks = \"memory-order\"`"));
+        }
         project.share.iter_mut().for_each(|path| source.resolve(path));
         for (name, variant) in &mut project.variants {
             check_name(name).map_err(|cause| source.error(source.text.find(name.as_str()), &cause))?;
@@ -115,7 +122,7 @@ impl Config {
 
     /// Changes with each setting that may change a result, other than the variables and the libraries.
     pub(crate) fn digest(&self) -> String {
-        let Config { timeout, isolate, guest_root, package, gtest_skip_line, test, .. } = self;
+        let Config { timeout, isolate, guest_root, package, gtest_skip_line, test, ignore_findings, .. } = self;
         crate::model::digest((
             timeout.map(|seconds| seconds.0),
             isolate,
@@ -123,6 +130,7 @@ impl Config {
             package,
             gtest_skip_line,
             format!("{test:?}"),
+            ignore_findings,
         ))
     }
 

@@ -91,17 +91,22 @@ impl<'de> Deserialize<'de> for Version {
 }
 
 /// A list that may be written as its only item.
-pub(crate) fn one_or_many<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+pub(crate) fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
     enum Either {
         One(String),
         Many(Vec<String>),
     }
-    Ok(match Either::deserialize(deserializer)? {
-        Either::One(one) => vec![one.into()],
-        Either::Many(many) => many.into_iter().map(T::from).collect(),
-    })
+    let words = match Either::deserialize(deserializer)? {
+        Either::One(one) => vec![one],
+        Either::Many(many) => many,
+    };
+    words.iter().map(|word| word.parse().map_err(serde::de::Error::custom)).collect()
 }
 
 /// Deserializes a type through its `FromStr`.

@@ -1,6 +1,7 @@
 //! Reads targets, images and `everyarch.toml`, and expands a request into cells.
 
 mod cell;
+mod checks;
 mod command_line;
 mod config;
 mod file;

@@ -1,8 +1,8 @@
 //! Expands what the user asked for into cells. Every word becomes a cell, an omission or an error.
 
 use super::{Catalog, Cell, Config, Cpu, Image, Mode, OrAll, Pages, Target, is_all};
-use crate::model::Omission;
 use crate::model::error::{Error, Result};
+use crate::model::{Check, Omission};
 
 /// The options that pick cells, as the command line gives them.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -22,6 +22,9 @@ pub(crate) struct Choice {
     /// A real machine to run on, as ssh knows it; picks ssh mode, and may be repeated
     #[arg(long, value_name = "NAME", conflicts_with_all = ["cpu", "pages", "image"], value_parser = board)]
     host: Vec<String>,
+    /// Run user-mode cells under a checker: stale-code, alignment, memory-order or all; may be repeated
+    #[arg(long, value_name = "CHECKER", value_delimiter = ',', conflicts_with_all = ["pages", "image", "host"])]
+    check: Vec<OrAll<Check>>,
 }
 
 fn board(name: &str) -> Result<String, &'static str> {
@@ -63,6 +66,7 @@ impl Choice {
         words.extend(self.pages.map(|pages| format!("--pages={pages}")));
         words.extend(self.image.iter().map(|image| format!("--image={image}")));
         words.extend(self.host.iter().map(|host| format!("--host={host}")));
+        words.extend(self.check.iter().map(|check| format!("--check={check}")));
         words
     }
 
@@ -83,7 +87,7 @@ impl Choice {
         let names_image = self.pages.is_some() || self.image.is_some();
         let mode = (self.mode.or(names_image.then_some(OrAll::One(Mode::System))))
             .or((!self.host.is_empty()).then_some(OrAll::One(Mode::Ssh)))
-            .or(defaults.mode)
+            .or(defaults.mode.filter(|_| self.check.is_empty()))
             .unwrap_or(OrAll::One(Mode::User));
         if (mode == OrAll::One(Mode::Ssh)) == self.host.is_empty() {
             return Err(Error::usage("`--mode ssh` and `--host NAME` go together"));
@@ -99,7 +103,7 @@ impl Choice {
                 OrAll::All => vec![Mode::User, Mode::System],
             },
             cpus: if self.cpu.is_empty() { defaults.cpu.clone() } else { self.cpu.clone() },
-            pages: self.pages.or(defaults.pages.filter(|_| self.image.is_none())),
+            pages: self.pages.or(defaults.pages.filter(|_| self.image.is_none() && self.check.is_empty())),
             image: self.image.clone(),
             boards: self.host.clone(),
         };
@@ -125,7 +129,12 @@ impl Choice {
             let reason = format!("everyarch.toml asks for {what}, which a real machine cannot be given");
             expansion.omitted.push(omission(cell.target, cell.mode, reason));
         }
-        Ok(expansion)
+        expansion.under(&self.check, request.every_target)
+    }
+
+    /// Whether a checker is asked for.
+    pub(crate) fn has_checks(&self) -> bool {
+        !self.check.is_empty()
     }
 
     fn picks_real_machine(&self) -> bool {
@@ -255,11 +264,11 @@ impl<'a> Request<'a, '_> {
         }
         let images = match mode {
             Mode::Native if target.triple == *host => {
-                return Ok(Ok(vec![Cell { target, mode, cpu: Cpu::unpinned("host"), image: None }]));
+                return Ok(Ok(vec![Cell::new(target, mode, Cpu::unpinned("host"), None)]));
             }
             Mode::Native => return Ok(Err(Error::usage(format!("{name} cannot run natively on this {host} host")))),
             Mode::Ssh => {
-                let on = |board: &String| Cell { target, mode, cpu: Cpu::unpinned(board), image: None };
+                let on = |board: &String| Cell::new(target, mode, Cpu::unpinned(board), None);
                 return Ok(Ok(self.boards.iter().map(on).collect()));
             }
             Mode::User => vec![None],
@@ -273,7 +282,7 @@ impl<'a> Request<'a, '_> {
         for &image in &images {
             for word in if self.cpus.is_empty() { &default[..] } else { &self.cpus } {
                 for cpu in cpus_meant(word, &self.targets, target, mode, image, &images) {
-                    let cell = Cell { target, mode, cpu, image };
+                    let cell = Cell::new(target, mode, cpu, image);
                     if !cells.iter().any(|known| known.id() == cell.id()) {
                         cells.push(cell);
                     }
@@ -403,6 +412,21 @@ mod tests {
     fn each_target_takes_its_own_cpus() {
         let (cells, _) = expand("riscv64 aarch64", "user", "VLEN256 sve512 max", "").unwrap();
         assert_eq!(cells, ["riscv64 user/vlen256", "riscv64 user/max", "aarch64 user/sve512", "aarch64 user/max"]);
+    }
+
+    #[test]
+    fn a_checker_that_a_target_lacks_is_refused_unless_an_all_took_it_in() {
+        let expand = |targets, mode: &str, check: &str| {
+            let choice = Choice { mode: mode.parse().ok(), check: vec![check.parse().unwrap()], ..Choice::default() };
+            expand_with(&choice, targets, "mode = 'system'").map_err(|error| error.message())
+        };
+        let labels = ["aarch64 user/neoverse-n1+stale-code", "aarch64 user/neoverse-n1+memory-order"];
+        assert_eq!(expand("aarch64", "", "all").unwrap(), (labels.map(String::from).into(), 1));
+        assert_eq!(expand("aarch64", "", "Alignment").unwrap_err(), "aarch64 has no alignment checker");
+        assert_eq!(expand("s390x", "", "all").unwrap_err(), "s390x has no stale-code checker");
+        assert_eq!(expand("all", "", "alignment").unwrap().0.len(), 2);
+        assert_eq!(expand("riscv64", "all", "alignment").unwrap().0.len(), 2);
+        assert_eq!(expand("riscv64", "system", "all").unwrap_err(), "the checkers work only under qemu-user");
     }
 
     #[test]

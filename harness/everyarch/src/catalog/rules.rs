@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Seconds;
 use super::file::one_or_many;
 use crate::model::text::fits;
+use crate::model::{CellSpec, Check};
 
 /// Settings, and the tests that they are for.
 #[derive(Clone, Debug, Deserialize)]
@@ -19,6 +20,9 @@ pub(crate) struct Rule {
     pub(crate) targets: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub(super) modes: Vec<String>,
+    /// With any, it holds only under those checkers.
+    #[serde(default, deserialize_with = "one_or_many")]
+    checks: Vec<Check>,
     timeout: Option<Seconds>,
     #[serde(default)]
     isolate: bool,
@@ -47,12 +51,13 @@ impl TestSettings {
 }
 
 impl Rule {
-    /// Whether it holds for `binary` on `target` in `mode`.
-    pub(crate) fn holds_for(&self, target: &str, mode: &str, binary: &str) -> bool {
+    /// Whether it holds for `binary` in `cell`.
+    pub(crate) fn holds_for(&self, cell: &CellSpec, binary: &str) -> bool {
         let among =
             |list: &[String], word: &str| list.is_empty() || list.iter().any(|known| known.eq_ignore_ascii_case(word));
-        among(&self.targets, target)
-            && among(&self.modes, mode)
+        among(&self.targets, &cell.id.target)
+            && among(&self.modes, &cell.mode)
+            && (self.checks.is_empty() || cell.check.is_some_and(|check| self.checks.contains(&check)))
             && self.binary.as_ref().is_none_or(|pattern| fits(pattern, binary))
     }
 

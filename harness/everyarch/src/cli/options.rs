@@ -62,6 +62,9 @@ impl CellOptions {
 
     /// The one cell of a command that runs a single program. The project's defaults, being for sweeps, do not apply.
     pub(super) fn one_cell<'a>(&self, session: &'a Session, target: &str) -> Result<Cell<'a>> {
+        if self.choice.has_checks() {
+            return Err(Error::usage("only `everyarch test` runs programs under a checker"));
+        }
         let expansion =
             self.choice.expand(&session.catalog, &[target.to_owned()], &Config::default(), &session.limits())?;
         match <[Cell<'a>; 1]>::try_from(expansion.cells) {

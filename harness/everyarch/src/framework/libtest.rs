@@ -76,7 +76,7 @@ impl Suite for Listed<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { batches: true, ..Habits::default() }
+        Habits { batches: true, own_threads: 1, ..Habits::default() }
     }
 
     fn threads(&self) -> Option<usize> {

@@ -58,9 +58,10 @@ impl Log {
                     tests.retain(|test| !left_out.contains(test));
                     attempt.0 += first;
                 }
-                Event::Finished { attempt, .. } | Event::Noted(attempt, ..) | Event::Ended(attempt, _) => {
-                    attempt.0 += first
-                }
+                Event::Finished { attempt, .. }
+                | Event::Noted(attempt, ..)
+                | Event::Observed(attempt, _)
+                | Event::Ended(attempt, _) => attempt.0 += first,
                 _ => {}
             }
             self.tell(event);

@@ -61,6 +61,8 @@ pub(crate) struct Habits {
     pub(crate) overlaps: bool,
     /// Their own runner gives each a process to itself, so what goes wrong only in a batch does not count.
     pub(crate) run_alone: bool,
+    /// How many threads the framework starts to run one test.
+    pub(crate) own_threads: u64,
 }
 
 /// The tests of one binary in one cell.

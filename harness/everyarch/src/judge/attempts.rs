@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{BinaryId, Ending, Exit, Note, Outcome, Place, Purpose, Stop, TestId, Verdict};
+use crate::model::{BinaryId, Ending, Exit, Note, Observation, Outcome, Place, Purpose, Stop, TestId, Verdict};
 use crate::schema::{Problem, TestResult};
 
 /// How many tests the text of a problem names.
@@ -14,6 +14,7 @@ pub(super) struct Attempt<'a> {
     pub(super) purpose: Purpose,
     pub(super) verdicts: HashMap<&'a TestId, (&'a Verdict, Place)>,
     pub(super) notes: HashMap<Option<&'a TestId>, Vec<&'a Note>>,
+    pub(super) observation: Option<&'a Observation>,
     pub(super) ending: Option<&'a Ending>,
 }
 
@@ -31,7 +32,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// What this attempt says of `test`, if anything.
-    fn finding(&self, binary: &str, test: &TestId) -> Option<TestResult> {
+    fn result_of(&self, binary: &str, test: &TestId) -> Option<TestResult> {
         let given = self.verdicts.get(test).map(|(verdict, _)| (*verdict).clone());
         let mut verdict = match (self.purpose, self.own_ending()) {
             (Purpose::Alone | Purpose::Retry, Some(ending)) => verdict_alone(given, ending),
@@ -51,6 +52,14 @@ impl<'a> Attempt<'a> {
                     (result.outcome, verdict.reason) = (Outcome::Skip, Some(reason.clone()));
                 }
                 Note::Skip(_) => {}
+            }
+        }
+        if let Some(observation) = self.observation {
+            let suspects = observation.suspects.iter().filter(|_| result.outcome.is_failure());
+            result.findings = observation.faults.iter().chain(suspects).cloned().collect();
+            (result.warnings, result.old_values) = (observation.warnings.clone(), observation.old_values);
+            if !result.findings.is_empty() && !result.outcome.is_failure() {
+                (result.outcome, verdict.reason) = (Outcome::Fail, None);
             }
         }
         if result.outcome.is_failure() {
@@ -91,18 +100,20 @@ pub(super) struct Reckoning {
 /// With `retries`, the user has asked that a test pass if it does so on a later try.
 pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>], retries: bool) -> Reckoning {
     let binary = binary.to_string();
-    let mut findings = HashMap::<&TestId, Vec<(Purpose, TestResult)>>::new();
+    let mut heard = HashMap::<&TestId, Vec<(Purpose, TestResult)>>::new();
     for attempt in attempts {
         for test in attempt.tests {
-            if let Some(finding) = attempt.finding(&binary, test) {
-                findings.entry(test).or_default().push((attempt.purpose, finding));
+            if let Some(result) = attempt.result_of(&binary, test) {
+                heard.entry(test).or_default().push((attempt.purpose, result));
             }
         }
     }
     let mut reckoning = Reckoning { results: HashMap::new(), debts: Vec::new() };
-    for (test, findings) in findings {
-        let tries = findings.len() as u32;
-        let (mut result, other_failure) = conclude(findings);
+    for (test, heard) in heard {
+        let tries = heard.len() as u32;
+        let old_values = heard.iter().filter_map(|(_, result)| result.old_values).reduce(u64::saturating_add);
+        let (mut result, other_failure) = conclude(heard);
+        result.old_values = old_values;
         (result.tries, result.retried) = (tries, result.retried || result.unstable && retries);
         if let Some(other) = other_failure {
             let text =
@@ -142,15 +153,15 @@ fn forgive(ending: &Ending, results: &mut HashMap<TestId, TestResult>) -> bool {
 }
 
 /// One test's result from all that was found, and a failure of another kind than that result, if it had one.
-fn conclude(mut findings: Vec<(Purpose, TestResult)>) -> (TestResult, Option<TestResult>) {
+fn conclude(mut heard: Vec<(Purpose, TestResult)>) -> (TestResult, Option<TestResult>) {
     // A retry that passed has the last word. Otherwise a process of its own tells the most, and a failure more than a pass.
     let weight = |(purpose, found): &(Purpose, TestResult)| {
         let is_failure = found.outcome.is_failure();
         (*purpose == Purpose::Retry && !is_failure, matches!(purpose, Purpose::Alone | Purpose::Retry), is_failure)
     };
-    let best = (0..findings.len()).max_by_key(|&at| weight(&findings[at])).expect("a test is known by a finding");
-    let (purpose, mut result) = findings.swap_remove(best);
-    let mut others = findings.into_iter().map(|(_, found)| found);
+    let best = (0..heard.len()).max_by_key(|&at| weight(&heard[at])).expect("a test is known by an attempt");
+    let (purpose, mut result) = heard.swap_remove(best);
+    let mut others = heard.into_iter().map(|(_, found)| found);
     let other = others.find(|found| found.outcome.is_failure() && found.outcome != result.outcome);
     match other {
         Some(failure) if !result.outcome.is_failure() => {

@@ -25,8 +25,8 @@ pub(crate) fn cell_error(error: &Error) -> CellError {
 
 /// A cell's name as results hold it.
 pub(crate) fn cell_name(spec: &CellSpec) -> CellName {
-    let CellSpec { id, mode, cpu, image, .. } = spec.clone();
-    CellName { target: id.target, mode, cpu, image, label: id.label }
+    let CellSpec { id, mode, cpu, image, check, .. } = spec.clone();
+    CellName { target: id.target, mode, cpu, image, check, label: id.label }
 }
 
 /// A cell while it is being judged.
@@ -87,10 +87,13 @@ impl<'a> Account<'a> {
             Event::Listed(binary, listing) => _ = self.listings.insert(binary, listing),
             Event::Began { attempt, binary, tests, purpose } => {
                 let (verdicts, notes) = (HashMap::new(), HashMap::new());
-                attempts
-                    .insert(*attempt, (binary, Attempt { tests, purpose: *purpose, verdicts, notes, ending: None }));
+                let new = Attempt { tests, purpose: *purpose, verdicts, notes, observation: None, ending: None };
+                attempts.insert(*attempt, (binary, new));
             }
-            Event::Finished { attempt: id, .. } | Event::Noted(id, ..) | Event::Ended(id, _) => {
+            Event::Finished { attempt: id, .. }
+            | Event::Noted(id, ..)
+            | Event::Observed(id, _)
+            | Event::Ended(id, _) => {
                 let Some((_, attempt)) = attempts.get_mut(id) else {
                     return self.fail(&Error::unavailable("there is news of an attempt that never began"));
                 };
@@ -103,6 +106,7 @@ impl<'a> Account<'a> {
                         }
                     }
                     Event::Noted(_, test, note) => attempt.notes.entry(test.as_ref()).or_default().push(note),
+                    Event::Observed(_, observation) => attempt.observation = Some(observation),
                     Event::Ended(_, ending) => attempt.ending = Some(ending),
                     _ => {}
                 }
@@ -139,7 +143,7 @@ impl<'a> Account<'a> {
             by_binary.entry(binary).or_default().push(attempt);
         }
         for (binary, attempts) in by_binary {
-            let mut reckoning = reckon(binary, &attempts, self.plan.retries > 0);
+            let mut reckoning = reckon(binary, &attempts, self.plan.retries > 0 && self.spec.check.is_none());
             if let Some(&listing) = self.listings.get(binary) {
                 for test in &listing.chosen {
                     let Some(mut result) = reckoning.results.remove(test) else { continue };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Snapshots;
 use super::cell::Account;
-use crate::model::{BuildName, Built, Ignored, Outcome, PackageId, Place, Plan, Versions};
+use crate::model::{BuildName, Built, Finding, Ignored, Outcome, PackageId, Place, Plan, Versions};
 use crate::schema::records::{Key, Record, Records};
 use crate::schema::snapshot::Snapshot;
 use crate::schema::{Difference, TestResult};
@@ -264,9 +264,13 @@ fn former_reason(record: &Record) -> String {
     reason.map_or_else(String::new, |reason| format!(" (it was expected because {reason:?})"))
 }
 
-/// A test's own facts, and for a failed doctest, whether it compiled: those are two kinds of failure.
+/// A test's own facts, and what tells kinds of failure apart: a checker's findings, and whether a doctest compiled.
 fn facts_to_record(test: &TestResult) -> BTreeMap<String, String> {
     let mut facts = test.facts.clone();
+    if let Some(first) = test.findings.first() {
+        let culprits: BTreeSet<_> = test.findings.iter().map(Finding::culprit).collect();
+        facts.insert(first.check.to_string(), Vec::from_iter(culprits).join(", "));
+    }
     if test.outcome == Outcome::Fail && test.snapshot_name.is_some() {
         let stage = if test.ran_on == Place::Compiler { "compiling" } else { "running" };
         facts.insert(FAILED_IN.to_owned(), stage.to_owned());

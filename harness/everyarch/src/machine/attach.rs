@@ -62,7 +62,7 @@ impl Attachment<'_> {
         }
         let folder = store.scratch("relay")?;
         let route = serde_json::to_string(&self.route).expect("a route is plain data");
-        let catcher = Catcher::new(store, kit, options, &folder, (Role::Relay.link_in(&folder)?, vec![route]))?;
+        let catcher = Catcher::new(store, kit, options, &folder, (Role::Relay.link_in(&folder)?, vec![route], None))?;
         work(&Attachment { route: self.route.clone(), enter: &|command| catcher.watch_host_command(command) })
     }
 }
@@ -87,6 +87,11 @@ impl Route {
     /// The route that this process inherited.
     pub(crate) fn inherited() -> Option<Self> {
         serde_json::from_str(&std::env::var(ROUTE).ok()?).ok()
+    }
+
+    /// Whether a checker watches the programs that it leads to.
+    pub(crate) fn is_checked(&self) -> bool {
+        matches!(self, Route::Local(Some(emulator)) if emulator.plugin.is_some())
     }
 
     /// The path that a program is to write to, for its words to reach `file` on the host.

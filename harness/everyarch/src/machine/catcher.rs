@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Options;
 use super::binfmt::Namespace;
+use super::checker::Plugin;
 use super::emulator::{Emulator, Signature, host_folders};
 use super::follower::{Follower, Subject};
 use crate::model::error::Result;
@@ -19,13 +20,13 @@ pub(super) struct Catcher {
 }
 
 impl Catcher {
-    /// `program` and `args` start the emulator. The helpers' files go into `folder`.
+    /// `program`, `args` and `plugin` start the emulator. The helpers' files go into `folder`.
     pub(super) fn new(
         store: &Store,
         kit: &Kit,
         options: &Options,
         folder: &Utf8Path,
-        (program, args): (Utf8PathBuf, Vec<String>),
+        (program, args, plugin): (Utf8PathBuf, Vec<String>, Option<Plugin>),
     ) -> Result<Self> {
         let signature = Signature::of(&kit.agent)?;
         let (host_folders, project_folders) = match signature.is_hosts() {
@@ -33,8 +34,16 @@ impl Catcher {
             false => Default::default(),
         };
         let package_programs = kit.packages.as_ref().map(|tree| tree.join("usr/bin")).filter(|folder| folder.is_dir());
-        let mut emulator =
-            Emulator { program, args, signature, host_folders, project_folders, package_programs, follower: None };
+        let mut emulator = Emulator {
+            program,
+            args,
+            plugin,
+            signature,
+            host_folders,
+            project_folders,
+            package_programs,
+            follower: None,
+        };
         let namespace = Namespace::create(folder, &emulator).inspect_err(|error| tracing::debug!("{error}")).ok();
         let needs_follower = namespace.is_none() || emulator.signature.is_hosts();
         let follower = needs_follower.then(|| Follower::start(folder)).transpose()?;

@@ -11,6 +11,7 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::checker::{self, Plugin};
 use super::follower::{Address, Subject};
 use super::{sanitizer, trace};
 use crate::model::error::{Context, Result};
@@ -69,6 +70,7 @@ impl Signature {
 pub(crate) struct Emulator {
     pub(super) program: Utf8PathBuf,
     pub(super) args: Vec<String>,
+    pub(super) plugin: Option<Plugin>,
     pub(super) signature: Signature,
     /// Where the host's tools are, and where the project's programs are, for a target of the host's architecture.
     pub(super) host_folders: Vec<PathBuf>,
@@ -162,6 +164,9 @@ impl Emulator {
         if launch.variable(trace::VARIABLE).is_some() {
             command.args(["-U", trace::VARIABLE]);
         }
+        if let Some((plugin, ticket)) = self.plugin.as_ref().zip(launch.variable(checker::VARIABLE)) {
+            command.arg("-plugin").arg(plugin.option(ticket.as_ref()));
+        }
         if let Some(name) = name {
             command.arg("-0").arg(name);
         }
@@ -183,7 +188,11 @@ impl Emulator {
         if self.signature.matches(&launch.program) {
             trace::note_start(launch)?;
         }
-        Err(self.command(launch, name).exec()).at("start", &launch.program)
+        let mut launch = launch.clone();
+        if let Some(plugin) = &self.plugin {
+            launch.set(checker::VARIABLE, plugin.inherited_ticket(&launch));
+        }
+        Err(self.command(&launch, name).exec()).at("start", &launch.program)
     }
 
     /// Whether `program` belongs on the cell's cpu. `test` is the program of the cell that it descends from, if any.

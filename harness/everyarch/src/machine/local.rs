@@ -15,15 +15,17 @@ use rustix::process::{Resource, Rlimit, Signal};
 
 use super::attach::{Attachment, Route};
 use super::catcher::Catcher;
+use super::checker::{Checker, Plugin};
 use super::debug::Server;
 use super::emulator::Emulator;
 use super::follower::{self, Subject};
-use super::{Backend, Channel, Foreground, Job, Machine, Options, SideFile, Streams, Watcher, Work};
+use super::{Backend, Channel, Checking, Foreground, Job, Machine, Options, SideFile, Streams, Watcher, Work};
 use crate::catalog::Cell;
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, Place, Versions, digest};
 use crate::os::launch::Launch;
 use crate::os::process::{self, Running, TICK, die_with_this_thread, poll_briefly};
+use crate::os::symbols::Symbols;
 use crate::os::threads::join;
 use crate::os::{console, files};
 use crate::store::{Kit, Qemu, Store};
@@ -42,9 +44,13 @@ impl Backend for Native {
 
 pub(super) struct QemuUser;
 
+fn qemu_of(store: &Store, cell: &Cell<'_>) -> Result<Qemu> {
+    if cell.check.is_some() { store.qemu_with_plugins(cell.target) } else { store.qemu_user(cell.target) }
+}
+
 impl Backend for QemuUser {
     fn fetch(&self, store: &Store, cell: &Cell<'_>) -> Result<Option<Qemu>> {
-        store.qemu_user(cell.target).map(Some)
+        qemu_of(store, cell).map(Some)
     }
 
     fn open<'a>(
@@ -54,7 +60,7 @@ impl Backend for QemuUser {
         kit: &Kit,
         options: &Options,
     ) -> Result<Box<dyn Machine + 'a>> {
-        let (qemu, mut local) = (store.qemu_user(cell.target)?, Local::native(store, kit)?);
+        let (qemu, mut local) = (qemu_of(store, cell)?, Local::native(store, kit)?);
         let mut args = vec!["-cpu".to_owned(), cell.cpu.qemu(cell.mode).to_owned()];
         args.extend(kit.runtime.iter().flat_map(|runtime| ["-L".to_owned(), runtime.prefix.to_string()]));
         local.identity =
@@ -68,7 +74,13 @@ impl Backend for QemuUser {
         if options.sanitizes {
             console::warn_once("LeakSanitizer needs ptrace, so it finds no leaks under qemu-user; system mode does");
         }
-        let catcher = Catcher::new(store, kit, options, &local.folder, (qemu.program, args))?;
+        local.checker = cell.check.zip(options.checking.clone()).map(|(check, checking)| {
+            let Checking { plugin: library, schedule, ignored } = checking;
+            let plugin = Plugin { library, check, schedule, strays: local.folder.join("strays") };
+            Checker { plugin, ignored, system: store.root().to_owned(), symbols: Symbols::default() }
+        });
+        let plugin = local.checker.as_ref().map(|checker| checker.plugin.clone());
+        let catcher = Catcher::new(store, kit, options, &local.folder, (qemu.program, args, plugin))?;
         Ok(Box::new(Local { catcher: Some(catcher), ..local }))
     }
 }
@@ -76,6 +88,7 @@ impl Backend for QemuUser {
 pub(super) struct Local {
     /// Native mode has none.
     catcher: Option<Catcher>,
+    checker: Option<Checker>,
     folder: Utf8PathBuf,
     agent: Utf8PathBuf,
     identity: Option<String>,
@@ -86,6 +99,7 @@ impl Local {
     pub(super) fn native(store: &Store, kit: &Kit) -> Result<Self> {
         Ok(Local {
             catcher: None,
+            checker: None,
             folder: store.scratch("cell")?,
             agent: kit.agent.clone(),
             identity: None,
@@ -244,6 +258,10 @@ impl Machine for Local {
         } else {
             Place::Host
         }
+    }
+
+    fn checker(&self) -> Option<&Checker> {
+        self.checker.as_ref()
     }
 
     fn attach(&self, work: Work<'_>) -> Result<()> {

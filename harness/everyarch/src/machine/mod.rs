@@ -3,6 +3,7 @@
 pub(crate) mod attach;
 pub(crate) mod binfmt;
 mod catcher;
+pub(crate) mod checker;
 mod debug;
 mod emulator;
 pub(crate) mod follower;
@@ -29,9 +30,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Signal;
 
 use self::attach::Attachment;
+use self::checker::Checker;
 pub(crate) use self::debug::{Server, debug};
 pub(crate) use self::relay::relay_main;
-pub(crate) use self::shares::Options;
+pub(crate) use self::shares::{Checking, Options};
 pub(crate) use self::watchers::{Answer, Foreground, ask};
 use crate::catalog::{Cell, Mode};
 use crate::model::error::Result;
@@ -123,6 +125,11 @@ pub(crate) trait Machine: Send + Sync {
     /// Whether `program` is to be found among the machine's own tools, and not among the host's files.
     fn has_own(&self, _program: &Path) -> bool {
         false
+    }
+
+    /// What watches the jobs that have a ticket, and all that host commands start.
+    fn checker(&self) -> Option<&Checker> {
+        None
     }
 
     /// Lets host commands start programs in the cell, for as long as `work` runs.

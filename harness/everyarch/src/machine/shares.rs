@@ -4,6 +4,7 @@ use std::path::Path;
 
 use camino::Utf8PathBuf;
 
+use crate::model::Schedule;
 use crate::model::error::{Error, Result};
 
 /// What a project wants of its machines.
@@ -29,6 +30,16 @@ pub(crate) struct Options {
     pub(crate) variable_prefixes: &'static [&'static str],
     /// A folder in which an emulator that translates system calls logs those of each process, and its signals.
     pub(crate) call_logs: Option<Utf8PathBuf>,
+    /// What a cell with a checker needs to run tests.
+    pub(crate) checking: Option<Checking>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Checking {
+    pub(crate) plugin: Utf8PathBuf,
+    pub(crate) schedule: Schedule,
+    /// Patterns of the functions, files and libraries whose findings do not count.
+    pub(crate) ignored: Vec<String>,
 }
 
 impl Options {

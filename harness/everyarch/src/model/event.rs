@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::error::Error;
-use super::{AttemptId, BinaryId, Clue, PackageId, Properties, TestId};
+use super::{AttemptId, BinaryId, Clue, Observation, PackageId, Properties, TestId};
 
 /// The version of each tool, by the tool's name.
 pub(crate) type Versions = BTreeMap<String, String>;
@@ -32,6 +32,8 @@ pub(crate) enum Event {
     },
     /// A test said something through `everyarch-support`. One that is not named is the attempt's only test.
     Noted(AttemptId, Option<TestId>, Note),
+    /// A checker watched the attempt, which is on one test.
+    Observed(AttemptId, Box<Observation>),
     Ended(AttemptId, Ending),
     /// A runner other than ours ended in a way that none of its tests accounts for.
     Objected {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::text::quote_all;
-use super::{CellId, Ignored, Narrowing, Promise, Properties, Selection, Shard, TestId, digest};
+use super::{CellId, Check, Ignored, Narrowing, Promise, Properties, Selection, Shard, TestId, digest};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
@@ -21,6 +21,8 @@ pub(crate) struct Plan {
     /// How many more times a test that fails may run.
     pub(crate) retries: u32,
     pub(crate) fail_fast: bool,
+    /// Under how many seeds the checker of memory order runs a test.
+    pub(crate) seeds: u32,
     /// The cells in which only some tests are to run again.
     pub(crate) failed: BTreeMap<CellId, Narrowing>,
     /// How the user starts `everyarch test`, as shell text.
@@ -37,6 +39,8 @@ pub(crate) struct CellSpec {
     pub(crate) mode: String,
     pub(crate) cpu: String,
     pub(crate) image: Option<String>,
+    /// The checker that watches its tests.
+    pub(crate) check: Option<Check>,
     /// The properties that need no probe.
     pub(crate) stated: Properties,
     /// What the probe must find.

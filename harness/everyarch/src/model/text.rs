@@ -86,6 +86,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_pattern_fits_what_its_regular_expression_does() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..2000 {
+            let mut word =
+                |letters: &[char]| String::from_iter((0..rng.usize(..7)).map(|_| letters[rng.usize(..letters.len())]));
+            let (pattern, text) = (word(&['a', 'ü', '*', '?']), word(&['a', 'ü', '*']));
+            let regex = regex_lite::Regex::new(&format!("^{}$", pattern.replace('?', ".").replace('*', ".*"))).unwrap();
+            assert_eq!(fits(&pattern, &text), regex.is_match(&text), "{pattern} {text}");
+        }
+    }
+
+    #[test]
     fn quoted_words_reach_a_shell_unchanged() {
         let mut rng = fastrand::Rng::with_seed(1);
         let words: Vec<_> = (0..300).map(|_| awkward_text(&mut rng)).collect();

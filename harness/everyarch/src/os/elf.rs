@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use camino::{Utf8Path, Utf8PathBuf};
 use goblin::elf::dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH, Dynamic};
 use goblin::elf::header::{Header, machine_to_str};
-use goblin::elf::program_header::{PT_DYNAMIC, PT_INTERP};
+use goblin::elf::program_header::{PT_DYNAMIC, PT_INTERP, PT_LOAD};
 use goblin::elf::{Elf, ProgramHeader};
 
 fn start(path: impl AsRef<Path>, bytes: u64) -> Option<(Header, Vec<u8>)> {
@@ -43,6 +43,16 @@ pub(crate) fn loader_of(path: impl AsRef<Path>) -> Option<Utf8PathBuf> {
     let segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
     let name = start.get(segments.iter().find(|segment| segment.p_type == PT_INTERP)?.file_range())?;
     Some(std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()?.into())
+}
+
+/// The address that the byte at `offset` of the file has in its own terms.
+pub(crate) fn address_of(path: &Path, offset: u64) -> Option<u64> {
+    let (header, start) = start(path, 1 << 14)?;
+    let context = goblin::container::Ctx::new(header.container().ok()?, header.endianness().ok()?);
+    let segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
+    let holds =
+        |segment: &&ProgramHeader| segment.p_type == PT_LOAD && segment.file_range().contains(&(offset as usize));
+    segments.iter().find(holds).map(|segment| offset - segment.p_offset + segment.p_vaddr)
 }
 
 /// The executable ELF files under `folder`: programs, and most shared libraries.
@@ -94,18 +104,38 @@ pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
 
 /// The name of the function at `address` in an ELF file.
 pub(crate) fn function_at(path: &Path, address: u64) -> Option<String> {
-    let bytes = std::fs::read(path).ok()?;
-    let elf = Elf::parse(&bytes).ok()?;
-    let tables = [(&elf.syms, &elf.strtab), (&elf.dynsyms, &elf.dynstrtab)];
-    // The lowest bit of a function's value may only say that it is Thumb code.
-    let holds = |symbol: &goblin::elf::Sym| {
-        symbol.is_function() && address.wrapping_sub(symbol.st_value & !1) <= symbol.st_size
-    };
-    let inside = |(symbols, names): (&goblin::elf::Symtab<'_>, &goblin::strtab::Strtab<'_>)| {
-        names.get_at(symbols.iter().filter(holds).max_by_key(|symbol| symbol.st_value)?.st_name).map(String::from)
-    };
-    let name = tables.into_iter().find_map(inside)?;
-    let rust = rustc_demangle::try_demangle(&name).ok().map(|name| format!("{name:#}"));
-    let cpp = || cpp_demangle::Symbol::new(&name).ok()?.demangle().ok();
-    Some(rust.or_else(cpp).unwrap_or(name))
+    Functions::read(path)?.at(address)
+}
+
+/// The functions of an ELF file, in the order of their addresses: start, size and mangled name.
+pub(crate) struct Functions(Vec<(u64, u64, String)>);
+
+impl Functions {
+    pub(crate) fn read(path: &Path) -> Option<Self> {
+        let bytes = std::fs::read(path).ok()?;
+        let (elf, mut all) = (Elf::parse(&bytes).ok()?, Vec::new());
+        for (symbols, names) in [(&elf.dynsyms, &elf.dynstrtab), (&elf.syms, &elf.strtab)] {
+            for symbol in symbols.iter().filter(|symbol| symbol.is_function() && symbol.st_value != 0) {
+                // The lowest bit of a function's value may only say that it is Thumb code.
+                all.extend(
+                    names.get_at(symbol.st_name).map(|name| (symbol.st_value & !1, symbol.st_size, name.into())),
+                );
+            }
+        }
+        all.sort_by_key(|(start, size, _)| (*start, *size));
+        Some(Functions(all))
+    }
+
+    pub(crate) fn at(&self, address: u64) -> Option<String> {
+        let before = &self.0[..self.0.partition_point(|(start, ..)| *start <= address)];
+        let (.., name) = before.last().filter(|(start, size, _)| address - start <= *size)?;
+        Some(demangle(name))
+    }
+}
+
+/// A symbol's name as Rust or C++ has it in the source.
+pub(crate) fn demangle(name: &str) -> String {
+    let rust = rustc_demangle::try_demangle(name).ok().map(|name| format!("{name:#}"));
+    let cpp = || cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"))?.demangle().ok();
+    rust.or_else(cpp).unwrap_or_else(|| name.to_owned())
 }

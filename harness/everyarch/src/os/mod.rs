@@ -9,4 +9,5 @@ pub(crate) mod janitor;
 pub(crate) mod launch;
 pub(crate) mod process;
 pub(crate) mod role;
+pub(crate) mod symbols;
 pub(crate) mod threads;

@@ -23,6 +23,7 @@ use crate::catalog::{Config, PackageSettings, Rule, Variant};
 use crate::framework::{Log, Protocol};
 use crate::machine::Work;
 use crate::machine::attach::Attachment;
+use crate::machine::checker::Checker;
 use crate::model::error::{Cause, Error, Fault, Result};
 use crate::model::{BinaryId, BuildSpec, Built, Ending, PackageId, Reach, Selection, TestId};
 use crate::os::console;
@@ -190,6 +191,7 @@ pub(crate) trait Runner: Send + Sync {
 pub(crate) struct Delegation<'a> {
     pub(crate) environment: &'a Environment<'a>,
     pub(crate) attachment: &'a Attachment<'a>,
+    pub(crate) checker: Option<&'a Checker>,
     pub(crate) selection: &'a Selection,
     /// What the project says of single tests here.
     pub(crate) rules: &'a [&'a Rule],

@@ -94,7 +94,8 @@ fn fixes(cause: Cause) -> Option<[&'static str; 2]> {
             "convert wchar_t with `as u32`, and assume neither i32 nor u32",
             "use wint_t with WEOF, or int32_t; never put a negative value in a wchar_t",
         ],
-        Cause::Flaky | Cause::Everywhere => return None,
+        // A checker's finding has its own help.
+        Cause::StaleCode | Cause::MemoryOrder | Cause::Flaky | Cause::Everywhere => return None,
     })
 }
 
@@ -119,7 +120,7 @@ pub(super) const DECIDE: &str = "decide";
 /// The lines that follow an explanation's text, each with its label.
 pub(super) fn lines(explanation: &Explanation) -> Vec<(&'static str, String)> {
     let Explanation { causes, confirmed, decide, .. } = explanation;
-    let fixes = causes.first().and_then(|first| fixes(*first));
+    let fixes = causes.first().filter(|_| !explanation.by_checker).and_then(|first| fixes(*first));
     let mut lines = Vec::new();
     if fixes.is_some() {
         let names: Vec<_> = causes.iter().map(Cause::to_string).collect();

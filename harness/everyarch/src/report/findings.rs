@@ -6,6 +6,7 @@ use std::hash::Hash;
 use super::one_line;
 use super::output::gist;
 use crate::model::Place;
+use crate::model::text::count;
 use crate::schema::Explanation;
 use crate::schema::{CellError, CellResult, Difference, ErrorKind, Problem, Results, TestResult};
 
@@ -152,4 +153,26 @@ pub(super) fn errors(results: &Results) -> Vec<InCells<'_, &CellError>> {
         each.filter(|(error, _)| error.kind != ErrorKind::Interrupted)
             .map(|(error, cell)| (&error.message, error, cell)),
     )
+}
+
+/// What the checkers have to say besides failures: their warnings, and how hard the tests were tried.
+pub(super) fn checkers_notes(results: &Results) -> Vec<String> {
+    let mut notes = Vec::new();
+    for cell in &results.cells {
+        for test in cell.tests.iter().filter(|test| !test.outcome.is_failure()) {
+            notes.extend(test.warnings.first().map(|warning| {
+                let place = warning.store.last().map_or_else(String::new, |frame| format!(", written in {frame}"));
+                format!("{} {} is doubtful: {}{place} ({})", test.binary, test.name, warning.text, cell.id())
+            }));
+        }
+        let counts: Vec<_> = cell.tests.iter().filter_map(|test| test.old_values).collect();
+        let (total, tried) = (counts.iter().sum::<u64>(), counts.iter().filter(|count| **count > 0).count());
+        if total > 0 {
+            let (values, tests) = (count(total as usize, "old value"), count(counts.len(), "test"));
+            notes.push(format!("{} tried {values}, in {tried} of {tests}; a pass is no proof", cell.id()));
+        } else if !counts.is_empty() {
+            notes.push(format!("{} found no load to give an old value to, so its passes show nothing", cell.id()));
+        }
+    }
+    notes
 }

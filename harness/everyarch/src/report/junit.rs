@@ -6,6 +6,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::findings::{instability, provenance, state};
+use super::output::output_of;
 use super::{one_line, printable};
 use crate::model::Outcome;
 use crate::model::error::{Context, Result};
@@ -34,7 +35,7 @@ fn status(test: &TestResult, explanation: Option<&&Explanation>) -> TestCaseStat
         let advice: String = lines.map(|(label, text)| format!("{label}: {text}\n")).collect();
         let message = reason.into_iter().chain(why).collect::<Vec<_>>().join("; ");
         let rerun = test.rerun.as_ref().map_or_else(String::new, |rerun| format!("\nrerun: {rerun}\n"));
-        let description = format!("{}{rerun}{advice}", test.output.as_deref().unwrap_or_default());
+        let description = format!("{}{rerun}{advice}", output_of(test));
         return bad(
             if died { NonSuccessKind::Error } else { NonSuccessKind::Failure },
             state(test),
@@ -72,6 +73,8 @@ fn suite(cell: &CellResult, results: &Results, explanations: &Explanations<'_>) 
         let mut case = case(&test.binary, &test.name, status(test, explanations.get(&(&*test.binary, &*test.name))));
         case.set_time(Duration::try_from_secs_f64(test.seconds).unwrap_or_default());
         case.add_properties(test.facts.iter().map(|(name, value)| (one_line(name), one_line(value))));
+        case.add_properties(test.old_values.map(|count| ("old_values".to_owned(), count.to_string())));
+        case.add_properties(test.warnings.iter().map(|warning| ("warning".to_owned(), one_line(&warning.text))));
         case.add_properties(provenance(test).into_iter().chain(instability(test)).map(|text| ("note", text)));
         suite.add_test_case(case);
     }

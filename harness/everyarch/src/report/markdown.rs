@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use super::findings::{Failure, columns, differences, errors, failures, instability, name_cells, problems};
+use super::findings::{
+    Failure, checkers_notes, columns, differences, errors, failures, instability, name_cells, problems,
+};
 use super::output::{excerpt, output_of};
 use super::terminal::{status_word, tally, totals};
 use super::{advice, backslashed, one_line};
@@ -56,7 +58,7 @@ fn failure(failure: &Failure<'_>, results: &Results) -> String {
         let reason = instability(test).or(test.reason.as_deref());
         let reason = reason.map_or_else(String::new, |reason| format!(": {}", plain(reason)));
         let _ = write!(out, "In {}{reason}\n\n", plain(&name_cells(cells, results)));
-        out += &fenced(&excerpt(output_of(test)));
+        out += &fenced(&excerpt(&output_of(test)));
         out += &fenced(&Vec::from_iter(test.rerun.as_deref().map(one_line)));
     }
     failure.others(results).iter().for_each(|others| _ = write!(out, "... {}\n\n", plain(others)));
@@ -114,6 +116,9 @@ pub(crate) fn render(results: &Results) -> String {
     }
 
     out = format!("{}\n\n### Cells\n\n{}", out.trim_end(), matrix(results));
+    for note in checkers_notes(results) {
+        let _ = write!(out, "\n{}.\n", plain(&note));
+    }
     for missing in &results.unavailable {
         let _ = write!(
             out,

@@ -1,5 +1,7 @@
 //! Cuts a failing test's output down for reports, and scrubs what depends on the machine.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -11,8 +13,17 @@ use crate::schema::TestResult;
 const MOST_LINES: usize = 50;
 const MOST_COLUMNS: usize = 400;
 
-pub(super) fn output_of(test: &TestResult) -> &str {
-    test.output.as_deref().unwrap_or_default()
+/// What a checker found in a test, and then what the test printed.
+pub(super) fn output_of(test: &TestResult) -> Cow<'_, str> {
+    let printed = test.output.as_deref().unwrap_or_default();
+    if test.findings.is_empty() && test.warnings.is_empty() {
+        return printed.into();
+    }
+    let mut text: String = test.findings.iter().map(ToString::to_string).collect();
+    text.extend(test.warnings.iter().map(|warning| format!("warning: {warning}")));
+    let helps: BTreeSet<_> = test.findings.iter().chain(&test.warnings).map(|finding| &finding.help).collect();
+    text.extend(helps.into_iter().map(|help| format!("help: {help}\n")));
+    format!("{text}\n{printed}").into()
 }
 
 /// The lines to show where space is short.
@@ -44,7 +55,7 @@ pub(super) fn gist(test: &TestResult) -> String {
         Regex::new(r"' \(\d+\)|0x[0-9a-f]{7,}|\d+(\.\d+)? ?[mnµ]?s\b|(?s:stack backtrace:.*)")
             .expect("the pattern is valid")
     });
-    let lines = excerpt(output_of(test));
+    let lines = excerpt(&output_of(test));
     let words = lines.iter().filter(|line| !line.is_empty()).fold(String::new(), |words, line| words + line + "\n");
     VARYING.replace_all(&words, "#").into_owned()
 }

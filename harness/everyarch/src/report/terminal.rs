@@ -5,8 +5,8 @@ use std::fmt::Write;
 use console::{Alignment, Style, pad_str, style};
 
 use super::findings::{
-    Failure, columns, differences, errors, failures, group, instability, name_cells, problems, provenance, state,
-    time_limit,
+    Failure, checkers_notes, columns, differences, errors, failures, group, instability, name_cells, problems,
+    provenance, state, time_limit,
 };
 use super::output::{excerpt, excerpt_in_colour, output_of};
 use super::{advice, one_line, printable};
@@ -41,7 +41,7 @@ fn write_failure(out: &mut String, failure: &Failure<'_>, results: &Results) {
         {
             let _ = writeln!(out, "    {}", one_line(remark));
         }
-        write_output(out, output_of(test));
+        write_output(out, &output_of(test));
         test.rerun.iter().for_each(|rerun| _ = writeln!(out, "    {} {}", style("rerun:").dim(), printable(rerun)));
     }
     failure.others(results).iter().for_each(|others| _ = writeln!(out, "    {others}"));
@@ -221,6 +221,9 @@ pub(crate) fn render(results: &Results, brief: bool) -> String {
         );
     }
     if !brief {
+        for note in checkers_notes(results) {
+            let _ = writeln!(out, "{} {}", style("note").cyan(), one_line(&note));
+        }
         write_slowest(&mut out, results);
         out.push('\n');
         write_matrix(&mut out, results);

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::diagnosis::Diagnosis;
+use super::echo::Echo;
 use super::stopwatch::Stopwatch;
 use crate::framework::records::{self, Records};
 use crate::framework::{Batch, Log, RECORDS, Reader, Report, Suite, VERDICTS};
-use crate::machine::{Channel, Job, Machine, SideFile, Streams, Watcher};
+use crate::machine::{Channel, Job, Machine, SideFile, Streams, Watcher, checker};
 use crate::model::error::{Error, Result};
-use crate::model::{BinaryId, Ending, Event, Exit, Outcome, Place, Purpose, Stop, TestId};
+use crate::model::{BinaryId, Ending, Event, Exit, Observation, Outcome, Place, Purpose, Stop, TestId};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
 use crate::os::launch::Launch;
 use crate::os::{console, interrupt};
@@ -53,12 +54,13 @@ pub(super) struct Ran {
     pub(super) records: Records,
     report: Report,
     ending: Ending,
+    observation: Option<Observation>,
 }
 
 impl Attempter<'_> {
     /// Runs `tests` in one process. After an error, nothing that the process did counts.
     pub(super) fn attempt(&self, tests: &[TestId], purpose: Purpose) -> Result<Summary> {
-        let Ran { launch, records, report, mut ending } = self.watch(tests, purpose, |_| {})?;
+        let Ran { launch, records, report, mut ending, observation } = self.watch(tests, purpose, |_| {})?;
         let is_by_itself = ending.stop.is_none() && !ending.is_lost();
         if let Some(diagnosis) = self.diagnosis.filter(|_| is_by_itself && ending.exit != Exit::Code(0)) {
             diagnosis.rule_out_our_faults(self.machine, &launch, &ending, report.verdicts.len() < tests.len())?;
@@ -66,7 +68,8 @@ impl Attempter<'_> {
         let ran_on = if self.place == Place::Cell { self.machine.place_of(&launch.program) } else { self.place };
         ending.place = ran_on;
         let is_well = ending.is_orderly() && report.verdicts.len() == tests.len();
-        if !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
+        let is_flagged = observation.as_ref().is_some_and(|observation| !observation.faults.is_empty());
+        if is_flagged || !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
             ending.output = shorten(&report.output);
         }
         let has_passed = is_well && report.verdicts.iter().all(|(_, verdict)| !verdict.outcome.is_failure());
@@ -93,10 +96,13 @@ impl Attempter<'_> {
         }
         let mut summary = Summary { outcomes: HashMap::new(), unclear: Vec::new(), ending: ending.clone() };
         for (test, mut verdict) in report.verdicts {
-            summary.outcomes.insert(test.clone(), verdict.outcome);
+            summary.outcomes.insert(test.clone(), if is_flagged { Outcome::Fail } else { verdict.outcome });
             summary.unclear.extend((has_strays && !verdict.ignored).then(|| test.clone()));
             verdict.output = verdict.output.as_deref().map(shorten);
             self.log.tell(Event::Finished { attempt, test, verdict, ran_on });
+        }
+        if let Some(observation) = observation {
+            self.log.tell(Event::Observed(attempt, observation.less(self.suite.habits().own_threads).into()));
         }
         self.log.tell(Event::Ended(attempt, ending));
         if summary.ending.stop == Some(Stop::Interrupted) { Err(Error::interrupted()) } else { Ok(summary) }
@@ -120,6 +126,10 @@ impl Attempter<'_> {
         let (mut launch, reader) =
             self.suite.start(&Batch { tests, purpose, cpus: self.machine.cpus(), verdict_file: &verdicts.path });
         launch.set(records::VARIABLE, &notes.path);
+        // A finding belongs to one test.
+        let checker = self.machine.checker().filter(|_| tests.len() == 1);
+        let ticket = SideFile::new(self.machine, "check").path;
+        checker.inspect(|_| launch.set(checker::VARIABLE, &ticket));
         adjust(&mut launch);
         let mut watch = Watch {
             attempter: self,
@@ -128,6 +138,7 @@ impl Attempter<'_> {
             reader,
             records: Records::default(),
             output: Capture::new(if tests.len() == 1 { OUTPUT_LIMIT } else { BATCH_OUTPUT_LIMIT }),
+            echo: self.echoes.then(Echo::default),
             started: HashMap::new(),
             last_change: None,
             stopped: None,
@@ -136,6 +147,7 @@ impl Attempter<'_> {
         };
         let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Joined };
         let exit = self.machine.run(job, &mut watch)?;
+        watch.echo.iter().for_each(|echo| console::echo(&watch.reader.for_display(&echo.finish())));
         let (stop, running) = match watch.stopped {
             Some((stop, overran)) => (Some(stop), overran),
             None => (None, watch.reader.running().unwrap_or_default().into_iter().cloned().collect()),
@@ -148,7 +160,12 @@ impl Attempter<'_> {
         }
         let took = now - watch.began.unwrap_or(now);
         let ending = Ending { exit, stop, running, took, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
-        Ok(Ran { launch, records: watch.records, report, ending })
+        let has_started = stop.is_none() && self.machine.place_of(&launch.program) == Place::Cell;
+        let has_failed =
+            !ending.is_orderly() || !matches!(&report.verdicts[..], [(_, only)] if !only.outcome.is_failure());
+        let observation = checker.map(|checker| checker.observe(ticket.as_ref(), has_started, has_failed));
+        let observation = observation.transpose().map_err(|error| error.output(&report.output))?;
+        Ok(Ran { launch, records: watch.records, report, ending, observation })
     }
 }
 
@@ -159,6 +176,7 @@ struct Watch<'a> {
     reader: Box<dyn Reader + 'a>,
     records: Records,
     output: Capture,
+    echo: Option<Echo>,
     /// When each running test was first seen to run.
     started: HashMap<TestId, Instant>,
     /// When that set last changed. None until the process has started, since restoring a guest is no part of its time.
@@ -171,6 +189,13 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
+    fn show(&mut self, bytes: &[u8]) {
+        let text = self.echo.as_mut().map(|echo| echo.feed(bytes, (self.attempter.clock)()));
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            console::echo(&self.reader.for_display(&text));
+        }
+    }
+
     /// Holds each running test against the time for one, whatever runs beside it.
     fn overrun(&mut self) -> Option<(Stop, Vec<TestId>)> {
         let (now, limit) = ((self.attempter.clock)(), self.attempter.timeout);
@@ -206,9 +231,7 @@ impl Watcher for Watch<'_> {
             Channel::Side(RECORDS) => self.records.feed(bytes),
             Channel::Stdout | Channel::Stderr => {
                 self.output.push(bytes);
-                if self.attempter.echoes {
-                    console::echo(&self.reader.for_display(&String::from_utf8_lossy(bytes)));
-                }
+                self.show(bytes);
             }
             Channel::Side(_) => {}
         }
@@ -230,6 +253,7 @@ impl Watcher for Watch<'_> {
         if let [test] = self.tests {
             self.stopwatch.observe(&[test], now);
         }
+        self.show(&[]);
         self.stopwatch.show(now, self.attempter.timeout);
         self.stopped = if interrupt::check().is_err() { Some((Stop::Interrupted, Vec::new())) } else { self.overrun() };
         Ok(self.stopped.is_some().then_some(Signal::KILL))

@@ -14,10 +14,11 @@ use super::{Ready, Run};
 use crate::catalog::{Cell, Rule, TestSettings};
 use crate::framework::{Ask, Batch, Log, Suite, VERDICTS};
 use crate::machine::attach::Attachment;
+use crate::machine::checker::Checker;
 use crate::machine::sanitizer;
 use crate::machine::{self, Answer, Machine, SideFile, loadable, probe};
 use crate::model::error::Result;
-use crate::model::{Built, Ending, Event, Place, Purpose, Reach, Selection, TestId, digest};
+use crate::model::{Built, Check, Ending, Event, Place, Purpose, Reach, Schedule, Selection, TestId, digest};
 use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::{elf, files, interrupt};
@@ -34,9 +35,15 @@ pub(super) struct CellRun<'a> {
     pub(super) selection: &'a Selection,
     /// See [`machine::Options::call_logs`].
     pub(super) call_logs: Option<&'a Utf8Path>,
+    /// Only the checker of memory order goes by it.
+    pub(super) schedule: Schedule,
 }
 
 impl<'a> CellRun<'a> {
+    pub(super) fn new(run: &'a Run<'a>, cell: &'a Cell<'a>, ready: &'a Ready, selection: &'a Selection) -> Self {
+        CellRun { run, cell, ready, selection, call_logs: None, schedule: Schedule::of(1) }
+    }
+
     /// Runs the binaries for which `wanted` holds. Whatever goes wrong is among the events.
     pub(super) fn events(&self, wanted: &(dyn Fn(&Binary) -> bool + Sync)) -> Vec<Event> {
         let (started, log) = (Instant::now(), Log::default());
@@ -74,6 +81,11 @@ impl<'a> CellRun<'a> {
             options.libraries = loadable::search_folders(&linkages);
         }
         options.sanitizes = linkages.iter().any(sanitizer::is_in);
+        if let Some(check) = self.cell.check {
+            let ignored = self.run.session.config.ignore_findings.get(&check).cloned().unwrap_or_default();
+            let plugin = store.plugin(&self.run.session.rustc)?;
+            options.checking = Some(machine::Checking { plugin, schedule: self.schedule, ignored });
+        }
         let machine = machine::open(store, self.cell, kit, &options)?;
         if options.sanitizes {
             sanitizer::try_in(store, self.cell, kit, &*machine)?;
@@ -117,12 +129,14 @@ impl<'a> CellRun<'a> {
             None => ours.iter().for_each(run_one),
         }
         let theirs: Vec<_> = binaries.iter().copied().filter(|binary| binary.delegated).collect();
-        match &build.runner {
-            Some(runner) if !theirs.is_empty() && !self.run.halt.is_called() => {
-                self.delegate(&**runner, &theirs, &*machine, &diagnosis, log)
-            }
-            _ => Ok(()),
+        if let Some(runner) = build.runner.as_ref().filter(|_| !theirs.is_empty() && !self.run.halt.is_called()) {
+            self.delegate(&**runner, &theirs, &*machine, &diagnosis, log)?;
         }
+        for finding in machine.checker().map(Checker::strays).transpose()?.unwrap_or_default() {
+            let text = "a program that no test could be found for broke a rule".to_owned();
+            log.tell(Event::Objected { runner: finding.check.to_string(), text, output: finding.to_string() });
+        }
+        Ok(())
     }
 
     /// Has the project's own `runner` run `binaries`.
@@ -146,6 +160,7 @@ impl<'a> CellRun<'a> {
             let delegation = Delegation {
                 environment: &self.run.session.environment(self.cell.target, kit),
                 attachment,
+                checker: machine.checker(),
                 selection: &selection,
                 rules: &rules,
                 log,
@@ -232,9 +247,10 @@ impl<'a> CellRun<'a> {
         let rules = self.rules_for(binary);
         let policy = Policy {
             settings: &|name| self.settings(&rules, name),
-            halt: (self.run.plan.retries == 0).then_some(&self.run.halt),
+            halt: (self.run.plan.retries == 0 && self.cell.check != Some(Check::MemoryOrder)).then_some(&self.run.halt),
             turn: &self.run.turn,
             isolate: self.run.settings.isolate
+                || machine.checker().is_some()
                 || selection.isolate
                 || binary.settings.isolate
                 || self.run.session.config.isolate,
@@ -248,7 +264,7 @@ impl<'a> CellRun<'a> {
     /// The project's rules for single tests that hold for `binary` in this cell.
     fn rules_for(&self, binary: &Binary) -> Vec<&'a Rule> {
         let (spec, name) = (self.cell.spec(), binary.id.to_string());
-        self.run.session.config.test.iter().filter(|rule| rule.holds_for(&spec.id.target, &spec.mode, &name)).collect()
+        self.run.session.config.test.iter().filter(|rule| rule.holds_for(&spec, &name)).collect()
     }
 
     /// What `rules` say of the test `name`. The command line's limit wins.

@@ -16,7 +16,7 @@ impl Run<'_> {
                 .help("add --gdb to the `rerun` command of a failure"));
         };
         let ready = self.prepare(self.cells)?;
-        let run = CellRun { run: self, cell, ready: &ready, selection: &self.plan.selection, call_logs: None };
+        let run = CellRun::new(self, cell, &ready, &self.plan.selection);
         let machine = run.open()?;
         let mut found = Vec::new();
         for binary in ready.build.binaries.iter().filter(|binary| !binary.on_host) {

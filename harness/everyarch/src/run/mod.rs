@@ -5,10 +5,12 @@ mod attempt;
 mod cell;
 mod debug;
 mod diagnosis;
+mod echo;
 mod explain;
 #[cfg(test)]
 mod histories;
 mod scheduler;
+mod seeds;
 mod session;
 pub(crate) mod slurm;
 mod snapshots;
@@ -109,7 +111,8 @@ impl<'a> Run<'a> {
                 return;
             }
             let selection = &self.plan.selection_in(&cell.id());
-            let (result, own) = CellRun { run: self, cell, ready, selection, call_logs: None }.with_retries();
+            let in_cell = CellRun::new(self, cell, ready, selection);
+            let (result, own) = if cell.check.is_some() { in_cell.under_each_seed() } else { in_cell.with_retries() };
             if result.status() != Status::Green {
                 self.halt.note_failure();
             }

@@ -21,7 +21,7 @@ impl Run<'_> {
     pub(crate) fn survey(&self, lists: bool, tell: &dyn Fn(Surveyed) -> Result<()>) -> Result<()> {
         for cells in by_target(self.cells) {
             let (ready, selection) = (self.prepare(cells)?, self.plan.selection_in(&cells[0].id()));
-            let run = CellRun { run: self, cell: &cells[0], ready: &ready, selection: &selection, call_logs: None };
+            let run = CellRun::new(self, &cells[0], &ready, &selection);
             let machines =
                 lists.then(|| Ok((run.open()?, machine::host(&self.session.store, &ready.kit)?))).transpose()?;
             for binary in &ready.build.binaries {

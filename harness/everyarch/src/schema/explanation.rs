@@ -33,6 +33,8 @@ pub(crate) enum Cause {
     LongDouble,
     Nan,
     WcharSign,
+    StaleCode,
+    MemoryOrder,
     Flaky,
     Everywhere,
 }
@@ -63,6 +65,9 @@ pub(crate) struct Explanation {
     /// An experiment changed the first cause alone, and the outcome changed with it.
     #[serde(default)]
     pub(crate) confirmed: bool,
+    /// The first cause is a checker's finding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) by_checker: bool,
     pub(crate) text: String,
     /// The command that would make the experiments, if none were made.
     #[serde(default, skip_serializing_if = "Option::is_none")]

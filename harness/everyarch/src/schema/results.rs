@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Explanation, Language};
 use crate::model::error::write_error;
 use crate::model::properties::{Key, Value};
-use crate::model::{CellId, Clue, Outcome, Place, Properties, Versions};
+use crate::model::{CellId, Check, Clue, Finding, Outcome, Place, Properties, Versions};
 
 const SCHEMA: u32 = 1;
 
@@ -61,6 +61,9 @@ pub(crate) struct CellName {
     pub(crate) cpu: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) image: Option<String>,
+    /// The checker that watched its tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) check: Option<Check>,
     /// Its name within its target.
     #[serde(default)]
     pub(crate) label: String,
@@ -181,6 +184,15 @@ pub(crate) struct TestResult {
     pub(crate) reason: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) facts: BTreeMap<String, String>,
+    /// What a checker failed it for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) findings: Vec<Finding>,
+    /// What a checker found doubtful.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<Finding>,
+    /// How many of its loads got an old value, under all seeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) old_values: Option<u64>,
     /// What a closer look at its failure showed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) clues: Vec<Clue>,
@@ -262,6 +274,9 @@ impl TestResult {
             ignored: false,
             reason: None,
             facts: BTreeMap::new(),
+            findings: Vec::new(),
+            warnings: Vec::new(),
+            old_values: None,
             clues: Vec::new(),
             output: None,
             rerun: None,

@@ -13,8 +13,10 @@ mod kit;
 mod libclang;
 mod manifest;
 mod mirror;
+mod plugin;
 mod profiler;
 mod qemu;
+mod qemu_build;
 mod runtime;
 mod rust;
 mod source;
@@ -67,6 +69,8 @@ pub(crate) struct Store {
     /// For each entry that this process has asked for, whether it was found whole.
     checked: Mutex<BTreeMap<Utf8PathBuf, Arc<Mutex<bool>>>>,
     apt: apt::Cache,
+    /// By target.
+    qemus_with_plugins: Mutex<BTreeMap<String, Result<Qemu>>>,
 }
 
 /// Where the cache is: `$EVERYARCH_CACHE`, else the XDG cache folder.
@@ -120,6 +124,7 @@ impl Store {
             _scratch_in_use: scratch_in_use,
             checked: Mutex::default(),
             apt: apt::Cache::default(),
+            qemus_with_plugins: Mutex::default(),
         })
     }
 

@@ -96,7 +96,7 @@ fn is_or_leads_to(tree: &Utf8Path, program: &str, real: &Utf8Path) -> bool {
 }
 
 impl Qemu {
-    fn debians(program: Utf8PathBuf, args: Vec<String>, version: Option<&String>) -> Self {
+    pub(super) fn debians(program: Utf8PathBuf, args: Vec<String>, version: Option<&String>) -> Self {
         Qemu { program, args, version: version.cloned().unwrap_or_default(), identity: String::new() }
     }
 

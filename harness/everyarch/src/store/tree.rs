@@ -120,6 +120,8 @@ impl Store {
         let queue = std::sync::Mutex::new(queue);
         let next = || lock(&queue).pop();
         let offered = std::sync::Mutex::new(Vec::new());
+        // With `only`, tar makes the parent folders itself, and gives up if another tar makes one at that moment.
+        let picking = std::sync::Mutex::new(());
         let work = || -> Result<Versions> {
             let mut versions = Versions::new();
             while let Some(choice) = next() {
@@ -129,7 +131,9 @@ impl Store {
                         download.or_else(|first| self.download(older, &bar).map(|deb| (older, deb)).or(Err(first)));
                 }
                 let (package, (deb, _in_use)) = download.inspect_err(|_| lock(&queue).clear())?;
+                let turn = (!only.is_empty()).then(|| lock(&picking));
                 let unpacked = unpack(&deb, into, only).and_then(|()| alternatives::offered_by(&deb));
+                drop(turn);
                 if unpacked.is_err() || package.size > LARGE && only.is_empty() {
                     let _ = fs::remove_file(&deb);
                 }

@@ -97,6 +97,6 @@ fn the_flags_and_files_that_a_ctest_test_names_count() {
     run("--gtest_filter=A.*-A.Bad", "ENVIRONMENT GTEST_ALSO_RUN_DISABLED_TESTS=1").exits(1).outcomes(&with_disabled);
     run("", "ENVIRONMENT GTEST_FILTER=A.*-A.Bad").exits(0).outcomes(&[("A.Good", "pass"), ("A.DISABLED_Bad", "skip")]);
     run("--gtest_filter=B.*", "ENVIRONMENT GTEST_REPEAT=2").exits(1).outcomes(&[("t", "fail")]);
-    run("--gtest_filter=B.*", "REQUIRED_FILES absent").exits(1).says("it requires the file absent");
+    run("--gtest_filter=B.*", "REQUIRED_FILES absent").exits(1).says("Unable to find required file: absent");
     run("--gtest_filter=B.*", "WORKING_DIRECTORY /nonexistent").exits(4).says("its folder /nonexistent is not there");
 }

@@ -8,6 +8,7 @@ mod builds;
 mod cargo;
 mod cases;
 mod causes;
+mod checkers;
 mod children;
 mod cmake;
 mod ctest;

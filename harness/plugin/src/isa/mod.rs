@@ -83,3 +83,18 @@ pub(crate) struct VdsoFlush {
 fn membarrier_synchronizes(call: &Call) -> Option<Maintenance> {
     (*call == Call::Membarrier { cores: true }).then_some(Maintenance::SynchronizeAll)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Check;
+
+    #[test]
+    fn the_harness_is_told_of_just_the_checkers_that_exist() {
+        for name in Check::StaleCode.emulators() {
+            let isa = for_target(name).unwrap();
+            assert_eq!(isa.alignment.is_some(), Check::Alignment.emulators().contains(name), "{name}");
+            assert_eq!(isa.order.is_some(), Check::MemoryOrder.emulators().contains(name), "{name}");
+        }
+    }
+}

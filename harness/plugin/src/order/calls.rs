@@ -14,10 +14,12 @@ use super::pages::{self, Pages};
 use super::rota::Activity;
 use super::thread::{self, Mode, Thread, QUEUED_IN_BLOCKS};
 use super::{host, process, Birth};
+use crate::check::Check;
 use crate::isa::effect::{Access, Fence, Operation};
 use crate::linux::Call;
 use crate::maps::Maps;
-use crate::os;
+use crate::record::{Event, Record};
+use crate::{os, report};
 
 const FUTEX_SIZE: u64 = 4;
 /// The arguments that can be pointers.
@@ -73,6 +75,11 @@ fn join_process(birth: Birth) {
     thread::join(birth);
 }
 
+fn count_sharing() {
+    let key = report::Key { check: Check::MemoryOrder, identity: [0; 3], thread: os::thread_name() };
+    report::count(key, || Record::new(Event::Shares, Check::MemoryOrder));
+}
+
 /// A thread whose past the model does not know, and which is therefore fenced when it starts.
 fn stranger() -> Birth {
     Birth { serial: process().world.next_serial(), since: 0, cleared: None }
@@ -107,6 +114,9 @@ pub(super) fn process_ends() {
 }
 
 pub(super) fn before(call: &Call) {
+    if matches!(call, Call::Spawn { .. }) {
+        count_sharing();
+    }
     match *call {
         Call::Spawn { .. } if !JOINED.load(Relaxed) => join_process(stranger()),
         Call::SetAction { signal, action } => note_handler(signal, action),
@@ -206,6 +216,9 @@ fn go_into_kernel(thread: &mut Thread, call: &Call) {
 
 pub(super) fn after(call: &Call, result: Option<u64>) {
     let shares = matches!(call, Call::Map { shared: true, .. } | Call::Segment) && result.is_some();
+    if shares {
+        count_sharing();
+    }
     if !JOINED.load(Relaxed) {
         if shares {
             pages::mappings_change(true);

@@ -17,10 +17,11 @@ use super::pace::Pace;
 use super::pages::Pages;
 use super::rota::{Delay, Rota, Standing};
 use super::{host, process, Birth, Process};
+use crate::check::Check;
 use crate::isa::effect::{Access, Acquire, Effect, Fence, Flow, Operand, Operation, Set};
 use crate::qemu::{self, AccessInfo, Guest};
 use crate::random::Random;
-use crate::record::{Check, Event, Record};
+use crate::record::{Event, Record};
 use crate::{os, report};
 
 // Lengths of time are in blocks.

@@ -18,13 +18,14 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use self::cache::{Cache, Core, Maintenance, Missing, Origin, Severity, Stale};
 use self::watched::Watched;
+use crate::check::Check;
 use crate::entry::{self, Checker};
 use crate::isa::{Isa, Word};
 use crate::linux::Call;
 use crate::maps::{Maps, PAGE};
 use crate::os::{self, ThreadName};
 use crate::qemu::{self, AccessInfo, Block, Direction, Guest, Registers};
-use crate::record::{Check, Event, Record};
+use crate::record::{Event, Record};
 use crate::report;
 
 /// The widest access that QEMU reports.

@@ -1,6 +1,6 @@
 //! The command line of `everyarch test`.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use crate::catalog::{Catalog, Seconds, is_all};
 use crate::cli::options::CellOptions;
@@ -29,6 +29,9 @@ pub(in crate::cli) struct Args {
     /// Let a test that fails run up to N more times; a later pass is shown, and does not fail the run
     #[arg(long, value_name = "N")]
     pub(super) retries: Option<u32>,
+    /// Under how many seeds `--check memory-order` runs each test that shares memory [default: 8]
+    #[arg(long, value_name = "N", requires = "check")]
+    pub(super) seeds: Option<NonZeroU32>,
     /// Build the tests, and run none
     #[arg(long, conflicts_with_all = ["accept", "gdb", "explain", "slurm"])]
     pub(super) no_run: bool,
@@ -109,6 +112,7 @@ impl Args {
         spec.manner.extend(self.isolate.then(|| "--isolate".to_owned()));
         spec.manner.extend(self.timeout.map(|seconds| format!("--timeout={}", seconds.0.as_secs_f64())));
         spec.manner.extend(self.retries.map(|count| format!("--retries={count}")));
+        spec.manner.extend(self.seeds.map(|count| format!("--seeds={count}")));
         spec.local.extend(self.fail_fast.then(|| "--fail-fast".to_owned()));
         spec.local.extend(self.no_host_check.then(|| "--no-host-check".to_owned()));
         spec.local.extend(self.jobs.map(|jobs| format!("--jobs={jobs}")));

@@ -25,6 +25,9 @@ use crate::run::slurm::Array;
 use crate::run::{Run, Session, Settings};
 use crate::schema::{CellResult, ErrorKind, Results, Status};
 
+/// One for each of the checker's ways to make threads overlap, at each rate.
+const SEEDS: u32 = 8;
+
 /// `arguments` are the whole command line.
 pub(super) fn run(mut args: Args, caller: &str, arguments: &[OsString]) -> Result<Ending> {
     let last = args.failed.then(LastRun::read).transpose()?;
@@ -176,6 +179,7 @@ impl Request<'_> {
             accept: args.accept,
             retries: args.retries.unwrap_or(session.config.retries),
             fail_fast: args.fail_fast,
+            seeds: args.seeds.map_or(SEEDS, u32::from),
             program: format!("{} {}", self.caller, self.verb()),
             request: [args.targets.clone(), args.cells.choice.words()].concat(),
             ..Plan::default()

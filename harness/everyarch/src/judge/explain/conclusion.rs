@@ -1,6 +1,6 @@
 //! Weighs experiments, clues and the cells against each other, in that order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::condition::Condition;
 use super::further::ISAS_BEYOND_CHANCE;
@@ -9,8 +9,8 @@ use super::rebuild::{self, Rebuilt};
 use super::rule::{self, list};
 use super::traits::{Leads, Sample, Split, distinct};
 use super::twin;
-use crate::model::Clue;
 use crate::model::properties::{Key, platform};
+use crate::model::{Check, Clue};
 use crate::schema::{Cause, Language, Trial};
 
 /// What a conclusion rests on.
@@ -40,6 +40,22 @@ impl Conclusion {
 
     pub(super) fn flaky(how: &str) -> Self {
         Conclusion::new(vec![Cause::Flaky], format!("is flaky: {how}"), Basis::Clue)
+    }
+
+    /// For a test that these checkers failed in those cells.
+    pub(super) fn flagged(flagged: &BTreeMap<Check, Vec<String>>) -> Self {
+        let account = |(check, cells): (&Check, &Vec<String>)| {
+            let (cause, words) = match check {
+                Check::StaleCode => (Cause::StaleCode, "runs code that it wrote and did not flush"),
+                Check::Alignment => (Cause::Alignment, "makes misaligned accesses"),
+                Check::MemoryOrder => (Cause::MemoryOrder, "fails with old values, and passes without them"),
+            };
+            (cause, format!("{words} ({})", cells.join(", ")))
+        };
+        let (causes, texts): (Vec<_>, Vec<_>) = flagged.iter().map(account).unzip();
+        // An old value is a finding only after a run without any has passed.
+        let basis = if causes[0] == Cause::MemoryOrder { Basis::Experiment } else { Basis::Clue };
+        Conclusion { causes, text: texts.join(", and "), basis, sole_cause: None }
     }
 }
 

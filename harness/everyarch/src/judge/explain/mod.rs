@@ -22,7 +22,7 @@ pub(crate) use self::further::{Benefit, MOST_FURTHER_CELLS};
 pub(crate) use self::rebuild::Proposal;
 pub(crate) use self::traits::{Sample, Traits};
 use self::traits::{Split, distinct};
-use crate::model::Outcome;
+use crate::model::{Check, Outcome};
 use crate::schema::{Cause, CellResult, Explanation, Language, Results, TestResult, Trial};
 
 /// All that is known of one test that fails somewhere.
@@ -35,6 +35,8 @@ pub(crate) struct Evidence<'a> {
     /// Whether it failed among other tests and passed alone.
     unstable: bool,
     retried: bool,
+    /// The checkers that failed it, each with the cells where it did. Those cells say nothing of any other cause.
+    flagged: BTreeMap<Check, Vec<String>>,
     /// The cells where it timed out, if it fails outright in others. A busy host may be all that is behind these.
     timeouts: Vec<String>,
     languages: BTreeSet<Language>,
@@ -87,7 +89,15 @@ impl Evidence<'_> {
         self.with_split(|split| twin::candidates(cause, split, cells))
     }
 
+    /// Whether a checker's findings are all that it fails for, so that there is nothing left to find out.
+    pub(crate) fn is_only_flagged(&self) -> bool {
+        !self.flagged.is_empty() && !self.cells.iter().any(|(_, test)| test.unstable || test.outcome.is_failure())
+    }
+
     pub(crate) fn conclusion(&self) -> Conclusion {
+        if self.is_only_flagged() {
+            return Conclusion::flagged(&self.flagged);
+        }
         let samples = self.samples();
         let text = match samples.iter().find(|sample| sample.is_mixed()) {
             _ if self.retried => "it failed, and passed on a retry".to_owned(),
@@ -101,6 +111,11 @@ impl Evidence<'_> {
     /// The explanation of the test with this binary and name.
     pub(crate) fn explain(self, (binary, name): (&str, &str)) -> Explanation {
         let Conclusion { mut causes, mut text, basis, .. } = self.conclusion();
+        if !self.flagged.is_empty() && !self.is_only_flagged() {
+            let flagged = Conclusion::flagged(&self.flagged);
+            text += &format!("; it also {}", flagged.text);
+            causes.extend(flagged.causes);
+        }
         if !self.timeouts.is_empty() {
             text += &format!("; it also timed out in {}", self.timeouts.join(", "));
         }
@@ -114,6 +129,7 @@ impl Evidence<'_> {
             name: name.to_owned(),
             causes: distinct(causes),
             confirmed: basis == Basis::Experiment,
+            by_checker: self.is_only_flagged(),
             text,
             decide: self.decide.filter(|_| self.unexpected && basis == Basis::Correlation && !fails_natively),
             trials: self.trials,
@@ -131,7 +147,9 @@ pub(crate) fn evidence(results: &Results) -> BTreeMap<(&str, &str), Evidence<'_>
     let outright: BTreeSet<_> = outright.map(|(_, test)| (&test.binary, &test.name)).collect();
     for (cell, test) in all().filter(|(_, test)| test.unstable || test.outcome != Outcome::Skip) {
         if let Some(evidence) = found.get_mut(&(&*test.binary, &*test.name)) {
-            if test.outcome == Outcome::Timeout && outright.contains(&(&test.binary, &test.name)) {
+            if let Some(finding) = test.findings.first() {
+                evidence.flagged.entry(finding.check).or_default().push(cell.id().to_string());
+            } else if test.outcome == Outcome::Timeout && outright.contains(&(&test.binary, &test.name)) {
                 evidence.timeouts.push(cell.id().to_string());
             } else {
                 evidence.cells.push((cell, test));

@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-use crate::machine::trace;
+use crate::machine::{checker, trace};
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, digest};
 use crate::os::launch::Launch;
 
 /// Names the folder of the tests' traces.
 pub(super) const FOLDER: &str = "EVERYARCH_TRACES";
+/// Is set where a checker watches. A test's trace is then its ticket too.
+pub(super) const CHECKED: &str = "EVERYARCH_TRACES_CHECKED";
 /// Beside that folder, this one has a link of the same name as each trace, which leads to its process while that runs.
 pub(super) const RUNNING: &str = "running";
 /// What the launcher is given where a build system cannot tell it which test it starts.
@@ -42,7 +44,10 @@ pub(crate) fn launcher_main(id: &OsString, command: &[OsString]) -> Result<Exit>
     let mut launch = Launch::here(program, args.to_vec());
     launch.program = locate(&launch.program, &launch.folder);
     launch.set(trace::VARIABLE, &file);
-    launch.unset(|name| name == FOLDER);
+    if launch.variable(CHECKED).is_some() {
+        launch.set(checker::VARIABLE, &file);
+    }
+    launch.unset(|name| [FOLDER, CHECKED].contains(&name));
     // A build system may give a test a session of its own, where the end of the run would not reach it.
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
     let cause = launch.command().exec();

@@ -11,8 +11,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::launcher;
 use crate::catalog::{Rule, TestSettings};
-use crate::machine::loadable;
+use crate::machine::checker::Checker;
 use crate::machine::trace::{self, Start, Trace};
+use crate::machine::{checker, loadable};
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Ending, Event, Exit, Listing, Outcome, Place, Purpose, Stop, TestId, Verdict};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
@@ -142,6 +143,8 @@ impl<'a> Teller<'a> {
         command.current_dir(folder).envs(environment.for_project()).env(launcher::FOLDER, self.work.join("traces"));
         command.env("PATH", tools::search_path(environment.store, &environment.hosts_path())?);
         command.envs(environment.store.is_offline().then_some((crate::store::OFFLINE, "1")));
+        // The launcher makes a ticket of this.
+        command.envs(self.delegation.checker.map(|_| (launcher::CHECKED, "1")));
         command.envs(self.temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         self.delegation.attachment.set_up(&mut command);
         Ok(command)
@@ -149,7 +152,8 @@ impl<'a> Teller<'a> {
 
     /// Has the whole of `command` traced as `name`.
     pub(in crate::project) fn trace<'c>(&self, command: &'c mut Command, name: &str) -> &'c mut Command {
-        command.env(trace::VARIABLE, self.work.join("traces").join(name))
+        let file = self.work.join("traces").join(name);
+        command.env(trace::VARIABLE, &file).envs(self.delegation.checker.map(|_| (checker::VARIABLE, &file)))
     }
 
     /// Runs `command`, and kills whatever it leaves behind. Gives what it printed. If it is `only` one test
@@ -222,14 +226,24 @@ impl<'a> Teller<'a> {
             (.., End::Overran(limit)) => ending.stop = Some(Stop::Overran(limit)),
             (.., End::NotRun(given)) => verdict = Some(given),
         }
-        if verdict.as_ref().is_some_and(|verdict| !verdict.outcome.is_failure()) {
-            ending.output.clear();
+        let has_passed = verdict.as_ref().is_some_and(|verdict| !verdict.outcome.is_failure());
+        let (ticket, has_started) =
+            (self.work.join("traces").join(name), !trace.starts.is_empty() && ending.stop.is_none());
+        let observe = |checker: &Checker| checker.observe(ticket.as_ref(), has_started, !has_passed);
+        let observation = self.delegation.checker.map(observe).transpose().map_err(|error| error.output(output))?;
+        if has_passed {
+            if observation.as_ref().is_none_or(|observation| observation.faults.is_empty()) {
+                ending.output.clear();
+            }
         } else if ending.exit != Exit::Code(0) && !ending.is_lost() && !trace.starts.is_empty() {
             examine(self.binary, test, &mut ending)?;
         }
         let attempt = log.begin(&self.binary.id, std::slice::from_ref(test), Purpose::Alone);
         if let Some(verdict) = verdict {
             log.tell(Event::Finished { attempt, test: test.clone(), verdict, ran_on: place });
+        }
+        if let Some(observation) = observation {
+            log.tell(Event::Observed(attempt, observation.into()));
         }
         log.tell(Event::Ended(attempt, ending));
         Ok(())

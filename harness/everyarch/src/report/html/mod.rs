@@ -8,7 +8,7 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::findings::{differences, errors, instability, name_cells, problems, provenance, state};
+use super::findings::{checkers_notes, differences, errors, instability, name_cells, problems, provenance, state};
 use super::output::output_of;
 use super::terminal::{status_word, tally, totals};
 use super::{advice, one_line, printable};
@@ -135,7 +135,8 @@ fn notices(results: &Results) -> Vec<Value> {
         one_line(&format!("{} {} {} ({})", found.binary, found.name, found.text, name_cells(&cells, results)))
     });
     let missing = results.unavailable.iter().map(|missing| one_line(&format!("Not available: {}", missing.reason)));
-    let notes: Vec<_> = missing.chain(mentions).collect();
+    let checked = checkers_notes(results).into_iter().map(|note| one_line(&note));
+    let notes: Vec<_> = missing.chain(mentions).chain(checked).collect();
     if !notes.is_empty() {
         all.push(notice(false, crate::model::text::count(notes.len(), "note"), &notes.join("\n")));
     }
@@ -155,7 +156,7 @@ fn data(results: &Results) -> Value {
             let facts = test.into_iter().flat_map(|test| &test.facts);
             row.details.push(details.place(Detail {
                 reason: place(test.and_then(|test| instability(test).or(test.reason.as_deref()).or(provenance(test)))),
-                output: place(test.map(output_of)),
+                output: place(test.map(output_of).as_deref()),
                 rerun: place(test.and_then(|test| test.rerun.as_deref())),
                 facts: facts.map(|(name, value)| [place(Some(name)), place(Some(value))]).collect(),
                 differences: differences.into_iter().map(|text| place(Some(text))).collect(),

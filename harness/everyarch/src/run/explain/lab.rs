@@ -181,7 +181,7 @@ impl<'a> Lab<'a> {
         let (run, cell) = (self.run, &step.cell);
         let plan =
             Plan { selection: run.plan.selection.only(TestId::name_in(name)), accept: false, ..run.plan.clone() };
-        let in_cell = CellRun { run, cell, ready: self.ready(cell, step.flags), selection: &plan.selection, call_logs };
+        let in_cell = CellRun { call_logs, ..CellRun::new(run, cell, self.ready(cell, step.flags), &plan.selection) };
         let events = Events::from([(cell.id(), in_cell.events(&|candidate| candidate.id.to_string() == binary))]);
         let result = judge_target(&plan, &[cell.spec()], &events, &Snapshots::new()).cells.remove(0);
         match &result.error {

@@ -34,7 +34,7 @@ fn explain_after(
 ) -> Vec<Explanation> {
     let (mut inquiries, mut explanations) = (Vec::new(), Vec::new());
     for (test, evidence) in evidence(results) {
-        if inquiries.len() < most && evidence.unexpected && takes(&evidence) {
+        if inquiries.len() < most && evidence.unexpected && !evidence.is_only_flagged() && takes(&evidence) {
             inquiries.push(Inquiry::new(results, test, evidence));
         } else {
             explanations.push(evidence.explain(test));

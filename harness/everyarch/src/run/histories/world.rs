@@ -183,6 +183,7 @@ fn spec(target: &str, cpu: &str) -> CellSpec {
         mode: "m".into(),
         cpu: cpu.into(),
         image: None,
+        check: None,
         stated: Properties::default(),
         promises: vec![Promise::of(ENDIAN, Value::from("little"))],
         recorded: true,

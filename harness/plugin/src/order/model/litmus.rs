@@ -301,6 +301,31 @@ fn every_run_of_a_random_program_satisfies_the_axioms() {
     assert!(weak_programs.len() > 50, "only {} programs showed weak behaviour", weak_programs.len());
 }
 
+/// Random programs seldom have a cycle, so these start from ones that do.
+#[test]
+fn stores_that_crowd_a_cell_break_no_order() {
+    const FLAG: Variable = (0, 1);
+    let fenced = vec![store(Z), FULL, load(FLAG)];
+    let shapes = [
+        [vec![store(Z), STORES, store(FLAG)], vec![load(FLAG), LOADS, load(Z)]],
+        [vec![store(FLAG), STORES, store(Z)], vec![load(Z), LOADS, load(FLAG)]],
+        [fenced.clone(), vec![swap(FLAG).acquire(Acquire::Weak), load(Z)]],
+        [fenced, vec![swap(FLAG), load(FLAG), load(Z).address(1)]],
+    ];
+    let (mut machine, mut random) = (Machine::new(7), Random::new(7, 1));
+    for shape in shapes.iter().cycle().take(8000) {
+        let mut threads = [shape[0].clone(), shape[1].clone(), Vec::new()];
+        for _ in 0..random.below(4) {
+            let noise = store([RIVAL, (1, 1), (2, 1), Y][random.below(4) as usize]);
+            let thread = &mut threads[random.below(3) as usize];
+            // An address names an earlier operation by its index, which must not move.
+            let addressed = thread.iter().any(|op| matches!(op, Op::Access(_, it) if it.address_from != Set::NONE));
+            thread.insert(if addressed { thread.len() } else { random.below(thread.len() as u64 + 1) as usize }, noise);
+        }
+        assert!(axioms::allow(&machine.run(&threads)), "{threads:#?}");
+    }
+}
+
 fn random_thread(random: &mut Random) -> Vec<Op> {
     let mut ops = Vec::new();
     for index in 0..2 + random.below(4) {

@@ -89,7 +89,12 @@ pub(super) fn tell(
                             if selection.shows_output() {
                                 crate::os::console::echo(&printed(case));
                             }
+                            let has_failed = verdict.outcome.is_failure();
                             let attempt = log.tell_verdict(&binary.id, &test, purpose, verdict, place);
+                            if let Some(checker) = delegation.checker.filter(|_| !harness.on_host) {
+                                let seen = checker.observe(&traces.ticket, true, has_failed)?;
+                                log.tell(Event::Observed(attempt, seen.less(harness.is_libtest.into()).into()));
+                            }
                             let mut records = Records::default();
                             records.feed(&std::fs::read(&traces.records).unwrap_or_default());
                             for (_, note) in records.notes {

@@ -8,6 +8,7 @@ use camino::Utf8Path;
 use super::Harness;
 use crate::framework::records;
 use crate::machine::attach::Route;
+use crate::machine::checker;
 use crate::model::error::Result;
 use crate::model::{Exit, digest};
 use crate::os::files;
@@ -26,12 +27,20 @@ pub(super) struct Traces {
     pub(super) loss: PathBuf,
     /// A fault of ours, on any try.
     pub(super) fault: PathBuf,
+    /// For a checker, on any try.
+    pub(super) ticket: PathBuf,
 }
 
 impl Traces {
     pub(super) fn of(folder: &Path, program: &Path, test: &str) -> Self {
         let file = |ending| folder.join(digest((program.as_os_str(), test))).with_extension(ending);
-        Traces { records: file("records"), verdicts: file("verdicts"), loss: file("loss"), fault: file("fault") }
+        Traces {
+            records: file("records"),
+            verdicts: file("verdicts"),
+            loss: file("loss"),
+            fault: file("fault"),
+            ticket: file("ticket"),
+        }
     }
 }
 
@@ -61,6 +70,9 @@ pub(crate) fn run_for_nextest(route: &Route, mut launch: Launch) -> Result<Exit>
         let _ = std::fs::remove_file(file);
     }
     launch.set(records::VARIABLE, route.inside(&traces.records));
+    if route.is_checked() {
+        launch.set(checker::VARIABLE, &traces.ticket);
+    }
     if harness.is_libtest {
         launch.args.extend([OsString::from("--logfile"), route.inside(&traces.verdicts).into()]);
     }
