@@ -40,7 +40,7 @@ fn the_guest_is_a_whole_machine_with_no_network_and_none_of_the_host() {
     let project = Project::empty();
     project.write("../private", "");
     let script = "test $(nproc) -ge 2; test -e /proc/self/maps -a -d /sys/kernel -a -e /dev/pts/ptmx
-        touch /tmp/x /dev/shm/x made-inside; test ! -e ../private -a ! -e /etc/os-release
+        touch /tmp/x /dev/shm/x made-inside; test ! -e ../private; grep -qx ID=everyarch /etc/os-release
         test \"$(ls /sys/class/net)\" = lo; ifconfig lo | grep -q UP
         id -u; date +%s; head -c16 /dev/urandom | md5sum";
     let now = || std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();

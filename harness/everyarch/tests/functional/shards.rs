@@ -13,6 +13,7 @@ pub(crate) fn without_times(json: &Value) -> Value {
     json["cells"].as_array_mut().unwrap().iter_mut().for_each(|cell| {
         cell["seconds"].take();
         cell["tests"][0]["output"].take();
+        cell["tests"][0]["seconds"].take();
     });
     json
 }

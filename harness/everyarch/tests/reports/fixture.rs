@@ -6,11 +6,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 /// A name that is markup in every format, with control characters and a character that XML forbids.
-pub(crate) const AWKWARD: &str =
-    "</script><img src=x onerror=\"document.title='owned'\"> ]]> &amp; | `a` ``` *b* [c](d) \\ \u{1b}[31m\0\u{ffff}\nü";
+pub(crate) const AWKWARD: &str = "</script><img src=x onerror=\"document.title='owned'\"> ]]> &amp; | `a` ``` *b* [c](d) \\ \u{1b}[31m\u{1b}[2J\0\u{ffff}\nü";
 /// How a report shows it on one line.
 pub(crate) const AWKWARD_SHOWN: &str = "</script><img src=x onerror=\"document.title='owned'\"> ]]> &amp; | `a` ``` *b* \
-    [c](d) \\ \\u{1b}[31m\\u{0}\\u{ffff}\\nü";
+    [c](d) \\ \\u{1b}[2J\\u{0}\\u{ffff}\\nü";
 
 pub(crate) struct Ran {
     pub(crate) code: Option<i32>,

@@ -146,18 +146,25 @@ pub(crate) fn unusual(shmem: &Shmem) {
     ensure!(shmem, block.read()[4..] == noise(0, 16)[..12]);
 }
 
-/// Two PEs send a block back and forth, with no barrier: only a fence stands between the data and its flag.
+/// Two PEs send a block back and forth, with no barrier: only a fence or a quiet stands between the data and its flag.
 pub(crate) fn fence(shmem: &Shmem) {
     const LEN: usize = 4096;
-    let (data, flag) = (shmem.symmetric(&[0; LEN]), shmem.symmetric(&[0; 4]));
-    for turn in 1..=12 {
+    let (data, flag) = (shmem.symmetric(&[0; LEN]), shmem.symmetric(&[0; 16]));
+    for turn in 1..=48 {
         let message = noise(turn, LEN);
         if turn % 2 == shmem.me {
             let (ctx, prefix) = shmem.contexts()[turn as usize / 2 % 2];
-            let [put, fence, set] = ["putmem", "fence", "int_atomic_set"].map(|it| shmem.get(&format!("{prefix}{it}")));
+            let order = ["fence", "quiet"][turn as usize / 4 % 2];
+            let [put, order, set, put_ints] =
+                ["putmem", order, "int_atomic_set", "int_put"].map(|it| shmem.get(&format!("{prefix}{it}")));
             call!(in ctx, put, data.start, message.as_ptr(), LEN, shmem.next());
-            call!(in ctx, fence);
-            call!(in ctx, set, flag.start, turn, shmem.next());
+            call!(in ctx, order);
+            // An atomic, and the last word of a put, may bring an order of their own. The start of a put does not.
+            if turn / 8 % 2 == 0 {
+                call!(in ctx, set, flag.start, turn, shmem.next());
+            } else {
+                call!(in ctx, put_ints, flag.start, [turn, 0, 0, 0].as_ptr(), 4usize, shmem.next());
+            }
             shmem.quiet();
         } else {
             shmem.wait(flag.start, turn);
