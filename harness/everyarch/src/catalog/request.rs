@@ -122,7 +122,16 @@ impl Choice {
                 request.pages = None;
             }
         }
+        // A checker costs too much to sweep unasked.
+        let sweeps = self.has_checks() && self.cpu.is_empty() && request.cpus.iter().any(|word| is_all(word));
+        if sweeps {
+            request.cpus.clear();
+        }
         let mut expansion = request.expand()?;
+        if let Some(cell) = expansion.cells.first().filter(|_| sweeps) {
+            let reason = "under --check, the `all` cpus of everyarch.toml run only with --cpu all".to_owned();
+            expansion.omitted.push(omission(cell.target, cell.mode, reason));
+        }
         for (cell, what) in
             expansion.cells.first().into_iter().flat_map(|cell| overruled.iter().map(move |what| (cell, what)))
         {
@@ -426,6 +435,11 @@ mod tests {
         assert_eq!(expand("s390x", "", "all").unwrap_err(), "s390x has no stale-code checker");
         assert_eq!(expand("all", "", "alignment").unwrap().0.len(), 2);
         assert_eq!(expand("riscv64", "all", "alignment").unwrap().0.len(), 2);
+        let check = Choice { check: vec![OrAll::One(Check::Alignment)], ..Choice::default() };
+        assert_eq!(
+            expand_with(&check, "riscv64", "cpu = 'all'").unwrap(),
+            (vec!["riscv64 user/rva23+alignment".into()], 1)
+        );
         assert_eq!(expand("riscv64", "system", "all").unwrap_err(), "the checkers work only under qemu-user");
     }
 

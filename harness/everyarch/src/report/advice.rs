@@ -95,7 +95,7 @@ fn fixes(cause: Cause) -> Option<[&'static str; 2]> {
             "use wint_t with WEOF, or int32_t; never put a negative value in a wchar_t",
         ],
         // A checker's finding has its own help.
-        Cause::StaleCode | Cause::MemoryOrder | Cause::Flaky | Cause::Everywhere => return None,
+        Cause::StaleCode | Cause::MemoryOrder | Cause::NoFinding | Cause::Flaky | Cause::Everywhere => return None,
     })
 }
 

@@ -35,6 +35,8 @@ pub(crate) enum Cause {
     WcharSign,
     StaleCode,
     MemoryOrder,
+    /// It failed under a checker, which found nothing.
+    NoFinding,
     Flaky,
     Everywhere,
 }

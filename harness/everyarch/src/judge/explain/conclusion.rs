@@ -42,17 +42,18 @@ impl Conclusion {
         Conclusion::new(vec![Cause::Flaky], format!("is flaky: {how}"), Basis::Clue)
     }
 
-    /// For a test that these checkers failed in those cells.
-    pub(super) fn flagged(flagged: &BTreeMap<Check, Vec<String>>) -> Self {
-        let account = |(check, cells): (&Check, &Vec<String>)| {
+    /// For a test that failed in these cells with the findings of those checkers, or with none.
+    pub(super) fn flagged(flagged: &BTreeMap<Option<Check>, Vec<String>>) -> Self {
+        let account = |(check, cells): (&Option<Check>, &Vec<String>)| {
             let (cause, words) = match check {
-                Check::StaleCode => (Cause::StaleCode, "runs code that it wrote and did not flush"),
-                Check::Alignment => (Cause::Alignment, "makes misaligned accesses"),
-                Check::MemoryOrder => (Cause::MemoryOrder, "fails with old values, and passes without them"),
+                Some(Check::StaleCode) => (Cause::StaleCode, "runs code that it wrote and did not flush"),
+                Some(Check::Alignment) => (Cause::Alignment, "makes misaligned accesses"),
+                Some(Check::MemoryOrder) => (Cause::MemoryOrder, "fails with old values, and passes without them"),
+                None => (Cause::NoFinding, "fails with no finding, so by itself or by another timing of its threads"),
             };
             (cause, format!("{words} ({})", cells.join(", ")))
         };
-        let (causes, texts): (Vec<_>, Vec<_>) = flagged.iter().map(account).unzip();
+        let (causes, texts): (Vec<_>, Vec<_>) = flagged.iter().rev().map(account).unzip();
         // An old value is a finding only after a run without any has passed.
         let basis = if causes[0] == Cause::MemoryOrder { Basis::Experiment } else { Basis::Clue };
         Conclusion { causes, text: texts.join(", and "), basis, sole_cause: None }

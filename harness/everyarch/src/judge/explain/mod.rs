@@ -35,8 +35,9 @@ pub(crate) struct Evidence<'a> {
     /// Whether it failed among other tests and passed alone.
     unstable: bool,
     retried: bool,
-    /// The checkers that failed it, each with the cells where it did. Those cells say nothing of any other cause.
-    flagged: BTreeMap<Check, Vec<String>>,
+    /// The cells where it failed under a checker, by the checker whose findings it has there, if any. They say nothing
+    /// of any other cause.
+    flagged: BTreeMap<Option<Check>, Vec<String>>,
     /// The cells where it timed out, if it fails outright in others. A busy host may be all that is behind these.
     timeouts: Vec<String>,
     languages: BTreeSet<Language>,
@@ -89,7 +90,7 @@ impl Evidence<'_> {
         self.with_split(|split| twin::candidates(cause, split, cells))
     }
 
-    /// Whether a checker's findings are all that it fails for, so that there is nothing left to find out.
+    /// Whether it fails only under checkers, so that no trial could tell more.
     pub(crate) fn is_only_flagged(&self) -> bool {
         !self.flagged.is_empty() && !self.cells.iter().any(|(_, test)| test.unstable || test.outcome.is_failure())
     }
@@ -129,7 +130,7 @@ impl Evidence<'_> {
             name: name.to_owned(),
             causes: distinct(causes),
             confirmed: basis == Basis::Experiment,
-            by_checker: self.is_only_flagged(),
+            by_checker: self.is_only_flagged() && self.flagged.keys().any(Option::is_some),
             text,
             decide: self.decide.filter(|_| self.unexpected && basis == Basis::Correlation && !fails_natively),
             trials: self.trials,
@@ -147,8 +148,12 @@ pub(crate) fn evidence(results: &Results) -> BTreeMap<(&str, &str), Evidence<'_>
     let outright: BTreeSet<_> = outright.map(|(_, test)| (&test.binary, &test.name)).collect();
     for (cell, test) in all().filter(|(_, test)| test.unstable || test.outcome != Outcome::Skip) {
         if let Some(evidence) = found.get_mut(&(&*test.binary, &*test.name)) {
-            if let Some(finding) = test.findings.first() {
-                evidence.flagged.entry(finding.check).or_default().push(cell.id().to_string());
+            if cell.name.check.is_some() && test.outcome.is_failure() {
+                evidence
+                    .flagged
+                    .entry(test.findings.first().map(|finding| finding.check))
+                    .or_default()
+                    .push(cell.id().to_string());
             } else if test.outcome == Outcome::Timeout && outright.contains(&(&test.binary, &test.name)) {
                 evidence.timeouts.push(cell.id().to_string());
             } else {

@@ -5,7 +5,7 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::write::Format;
-use crate::model::Outcome;
+use crate::model::{Check, Outcome};
 use crate::schema::snapshot::Snapshot;
 use crate::schema::{Results, package_of};
 
@@ -47,7 +47,7 @@ impl<'a> Table<'a> {
 
     /// Adds a run. Its results replace earlier ones of the same test and cell.
     pub(crate) fn add_results(&mut self, results: &Results) {
-        for cell in &results.cells {
+        for cell in results.cells.iter().filter(|cell| cell.name.check.is_none()) {
             for test in &cell.tests {
                 let name = test.recorded_name();
                 let found = match test.outcome {
@@ -60,7 +60,7 @@ impl<'a> Table<'a> {
             }
         }
         for (_, section) in self.sections.iter_mut().filter(|((_, variant), _)| *variant == results.variant) {
-            for cell in results.cells.iter().filter(|cell| cell.error.is_some()) {
+            for cell in results.cells.iter().filter(|cell| cell.error.is_some() && cell.name.check.is_none()) {
                 section.targets.entry(cell.name.target.clone()).or_default().insert(cell.name.label.clone());
             }
         }
@@ -68,7 +68,8 @@ impl<'a> Table<'a> {
 
     /// Adds one package's snapshot of a target.
     pub(crate) fn add_snapshot(&mut self, target: &str, variant: Option<&str>, snapshot: Snapshot) {
-        for (label, records) in snapshot.cells {
+        let is_checked = |label: &str| Check::ALL.iter().any(|check| label.ends_with(&format!("+{check}")));
+        for (label, records) in snapshot.cells.into_iter().filter(|(label, _)| !is_checked(label)) {
             for ((binary, name), record) in records.plainest() {
                 if let Some(entry) = self.entry(variant, target, (binary, name)) {
                     entry.insert(label.clone(), (record.outcome, record.reason.clone()));
