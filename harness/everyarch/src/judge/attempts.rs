@@ -114,6 +114,7 @@ pub(super) fn reckon(binary: &BinaryId, attempts: &[Attempt<'_>], retries: bool)
         let old_values = heard.iter().filter_map(|(_, result)| result.old_values).reduce(u64::saturating_add);
         let (mut result, other_failure) = conclude(heard);
         result.old_values = old_values;
+        result.failed_in_batch = result.unstable && !result.retried && retries;
         (result.tries, result.retried) = (tries, result.retried || result.unstable && retries);
         if let Some(other) = other_failure {
             let text =

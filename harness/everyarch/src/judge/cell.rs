@@ -215,7 +215,7 @@ impl<'a> Account<'a> {
         for ((binary, test), mut result) in self.tests {
             if result.unstable || result.outcome.is_failure() {
                 // A test that passed alone needs its neighbours to fail again, so its whole binary is rerun.
-                let alone = Some(test).filter(|_| !result.unstable || result.retried);
+                let alone = Some(test).filter(|_| !result.needs_company());
                 let selector = selectors.get(binary).map_or(&[][..], |words| words);
                 result.rerun = Some(self.plan.rerun(self.spec, selector, alone));
             }

@@ -94,6 +94,13 @@ impl Selection {
         Selection { narrowing: Some(narrowing), ..self.clone() }
     }
 
+    /// Takes all of `binary` into its narrowing.
+    pub(crate) fn widen(&mut self, binary: &BinaryId) {
+        if let Some(Narrowing(narrowing)) = &mut self.narrowing {
+            narrowing.insert(binary.to_string(), None);
+        }
+    }
+
     pub(crate) fn is_narrowed(&self) -> bool {
         self.narrowing.is_some()
     }

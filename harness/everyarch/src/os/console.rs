@@ -150,7 +150,7 @@ impl Activity {
         running.sort_by_key(|(name, so_far)| (std::cmp::Reverse(*so_far), *name));
         for (name, so_far) in running.iter().filter(|(_, so_far)| *so_far > Self::SLOW.min(limit / 2)) {
             if self.announced.insert((*name).to_owned()) {
-                let (name, so_far, limit) = (printable(name), so_far.as_secs(), limit.as_secs_f64());
+                let (name, so_far, limit) = (printable(name), so_far.as_secs_f64().ceil(), limit.as_secs_f64());
                 status(
                     "Slow",
                     format_args!("{name} has run for {so_far} s; its limit is {limit} s, which --timeout raises"),

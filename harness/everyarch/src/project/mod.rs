@@ -202,6 +202,8 @@ pub(crate) struct Delegation<'a> {
     pub(crate) default_timeout: Duration,
     /// How many tests may run at once, if the user has allowed that.
     pub(crate) jobs: Option<NonZeroUsize>,
+    /// Is there if the runner is to stop at its first failure, and is then told of that.
+    pub(crate) halt: Option<&'a dyn Fn()>,
     /// Looks closer at a test that failed, and adds what it finds to how it ended.
     pub(crate) examine: &'a dyn Fn(&Binary, &TestId, &mut Ending) -> Result<()>,
 }

@@ -31,8 +31,8 @@ fn fixes(cause: Cause) -> Option<[&'static str; 2]> {
             "use signed char or unsigned char for numbers, and keep the result of getchar in an int",
         ],
         Cause::Mode => [
-            "under qemu-user the code may be right: run it with --mode system, and skip the test in user mode",
-            "the same; if it fails only on a real kernel, believe the kernel",
+            "if only qemu-user fails it, the code may be right: run it with --mode system, and skip it in user mode",
+            "the same; if only a guest fails it, look for a tool or a file that it lacks, or else believe the kernel",
         ],
         Cause::Fma => [
             "only mul_add fuses, so look at the C that the crate builds, and give cc the flag below",
@@ -93,6 +93,10 @@ fn fixes(cause: Cause) -> Option<[&'static str; 2]> {
         Cause::WcharSign => [
             "convert wchar_t with `as u32`, and assume neither i32 nor u32",
             "use wint_t with WEOF, or int32_t; never put a negative value in a wchar_t",
+        ],
+        Cause::LeftOver => [
+            "remove the folder `everyarch` in the build folder, and have the test work in a temporary folder",
+            "the same, or have a fixture remove the test's files",
         ],
         // A checker's finding has its own help.
         Cause::StaleCode | Cause::MemoryOrder | Cause::NoFinding | Cause::Flaky | Cause::Everywhere => return None,

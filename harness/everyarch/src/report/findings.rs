@@ -18,7 +18,12 @@ const MOST_WAYS: usize = 3;
 /// What to say of a test that is unstable.
 pub(super) fn instability(test: &TestResult) -> Option<&'static str> {
     let alone = "it failed among other tests and passed alone; if they share state on purpose, use --isolate";
-    test.unstable.then_some(if test.retried { "it failed, and passed on a retry" } else { alone })
+    let retried = "it failed among other tests, and passed on a retry alone; it may depend on their order";
+    test.unstable.then_some(match (test.retried, test.failed_in_batch) {
+        (false, _) => alone,
+        (true, true) => retried,
+        (true, false) => "it failed, and passed on a retry",
+    })
 }
 
 /// What to say of a test that ran out of time.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::cell::CellRun;
+use super::cell::{CellRun, Round};
 use crate::framework::Log;
 use crate::judge::{self, Events};
 use crate::model::{Event, Narrowing, Purpose};
@@ -24,6 +24,10 @@ impl Halt {
 
     pub(super) fn note_failure(&self) {
         self.is_called.fetch_or(self.is_armed.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    pub(super) fn is_armed(&self) -> bool {
+        self.is_armed.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_called(&self) -> bool {
@@ -64,7 +68,7 @@ impl CellRun<'_> {
             let selection = self
                 .selection
                 .narrowed(Narrowing(failed.into_iter().map(|(binary, names)| (binary, Some(names))).collect()));
-            let retry = CellRun { selection: &selection.alone(), ..*self }.events(&|_| true);
+            let retry = CellRun { selection: &selection.alone(), round: Round::Further, ..*self }.events(&|_| true);
             let log = Log::continuing(events);
             log.adopt(Log::continuing(retry.into_iter().filter_map(as_retry).collect()), &Default::default());
             (result, events) = self.judge(log.into_events());

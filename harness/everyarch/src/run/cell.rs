@@ -1,5 +1,6 @@
 //! Runs one target's binaries in one cell, and gives the events.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
@@ -7,6 +8,7 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::again::Halt;
 use super::attempt::Attempter;
 use super::diagnosis::Diagnosis;
 use super::scheduler::{self, Policy};
@@ -23,9 +25,20 @@ use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::{elf, files, interrupt};
 use crate::project::{Binary, Delegation, Runner};
+use crate::schema::records::Records;
 
 /// Emulation may be fifty times slower than the host, so this is for a test of some seconds there.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Why a cell's tests run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Round {
+    First,
+    /// Some run again: as a retry, or under another seed.
+    Further,
+    /// To find out why one fails, whatever that costs.
+    Trial,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct CellRun<'a> {
@@ -35,13 +48,14 @@ pub(super) struct CellRun<'a> {
     pub(super) selection: &'a Selection,
     /// See [`machine::Options::call_logs`].
     pub(super) call_logs: Option<&'a Utf8Path>,
+    pub(super) round: Round,
     /// Only the checker of memory order goes by it.
     pub(super) schedule: Schedule,
 }
 
 impl<'a> CellRun<'a> {
     pub(super) fn new(run: &'a Run<'a>, cell: &'a Cell<'a>, ready: &'a Ready, selection: &'a Selection) -> Self {
-        CellRun { run, cell, ready, selection, call_logs: None, schedule: Schedule::of(1) }
+        CellRun { run, cell, ready, selection, call_logs: None, round: Round::First, schedule: Schedule::of(1) }
     }
 
     /// Runs the binaries for which `wanted` holds. Whatever goes wrong is among the events.
@@ -101,21 +115,49 @@ impl<'a> CellRun<'a> {
 
     fn run_binaries(&self, binaries: &[&Binary], log: &Log) -> Result<()> {
         interrupt::check()?;
-        let (store, Ready { kit, build, .. }) = (&self.run.session.store, self.ready);
-        let progress = console::bar("Running", self.cell.id().to_string(), Meter::Items(binaries.len() as u64));
+        let (store, kit) = (&self.run.session.store, &self.ready.kit);
+        let progress = console::bar("Starting", self.cell.id().to_string(), Meter::Time);
         let machine = self.open()?;
         log.tell(Event::Used(machine.versions()));
         log.tell(Event::Probed(probe::prove(store, self.cell, &*machine)?));
 
+        drop(progress);
         let host = binaries.iter().any(|binary| binary.on_host).then(|| machine::host(store, kit)).transpose()?;
-        let diagnosis = Diagnosis::new(self.cell, kit, &self.run.session.store);
+        let selection =
+            self.widened(binaries, |binary| host.as_ref().filter(|_| binary.on_host).map_or(&*machine, |host| host));
+        CellRun { selection: &selection, ..*self }.run_on(binaries, &*machine, host.as_ref().map(|host| host as _), log)
+    }
+
+    /// The selection, with the whole of each binary that no longer has a test which `--failed` is to run. That test may
+    /// have a new name.
+    fn widened<'m>(&self, binaries: &[&Binary], machine_for: impl Fn(&Binary) -> &'m dyn Machine) -> Selection {
+        let mut selection = self.selection.clone();
+        let Some(failed) = self.run.plan.failed.get(&self.cell.id()).filter(|_| self.round == Round::First) else {
+            return selection;
+        };
+        for binary in binaries {
+            let Some(Some(names)) = failed.0.get(&binary.id.to_string()) else { continue };
+            let Ok(suite) = self.list(binary, &self.run.plan.selection, machine_for(binary)) else { continue };
+            let listing = suite.listing();
+            let known: HashSet<_> = listing.chosen.iter().chain(&listing.passed_over).map(TestId::name).collect();
+            if names.iter().any(|name| !known.contains(name.as_str())) {
+                selection.widen(&binary.id);
+            }
+        }
+        selection
+    }
+
+    fn run_on(&self, binaries: &[&Binary], machine: &dyn Machine, host: Option<&dyn Machine>, log: &Log) -> Result<()> {
+        let Ready { kit, build, .. } = self.ready;
+        let progress = console::bar("Running", self.cell.id().to_string(), Meter::Items(binaries.len() as u64));
+        let diagnosis = Diagnosis::new(self.cell, kit, &self.run.session.store, self.round == Round::Trial);
         let run_one = |binary: &&Binary| {
             if self.run.halt.is_called() {
                 return;
             }
-            let ran = match host.as_ref().filter(|_| binary.on_host) {
+            let ran = match host.filter(|_| binary.on_host) {
                 Some(host) => self.run_binary(binary, host, None, log),
-                None => self.run_binary(binary, &*machine, Some(&diagnosis), log),
+                None => self.run_binary(binary, machine, Some(&diagnosis), log),
             };
             // One binary that cannot start does not keep the others from running.
             if let Err(error) = ran {
@@ -130,7 +172,7 @@ impl<'a> CellRun<'a> {
         }
         let theirs: Vec<_> = binaries.iter().copied().filter(|binary| binary.delegated).collect();
         if let Some(runner) = build.runner.as_ref().filter(|_| !theirs.is_empty() && !self.run.halt.is_called()) {
-            self.delegate(&**runner, &theirs, &*machine, &diagnosis, log)?;
+            self.delegate(&**runner, &theirs, machine, &diagnosis, log)?;
         }
         for finding in machine.checker().map(Checker::strays).transpose()?.unwrap_or_default() {
             let text = "a program that no test could be found for broke a rule".to_owned();
@@ -156,6 +198,11 @@ impl<'a> CellRun<'a> {
         let _turn = ((!is_alone).then(|| self.run.turn.read()), is_alone.then(|| self.run.turn.write()));
         // A runner would take an emulator that does not start for a test's failure.
         probe::afresh(machine)?;
+        // A runner cannot tell a recorded failure from a new one.
+        let recorded = self.ready.snapshots.values().filter_map(|accepted| accepted.snapshot.as_ref());
+        let mut records = recorded.filter_map(|snapshot| snapshot.cells.get(&self.cell.id().label));
+        let may_halt = self.halt().is_some_and(Halt::is_armed) && !records.any(Records::has_failure);
+        let halt = || self.run.halt.note_failure();
         let mut delegate = |attachment: &Attachment<'_>| {
             let delegation = Delegation {
                 environment: &self.run.session.environment(self.cell.target, kit),
@@ -168,6 +215,7 @@ impl<'a> CellRun<'a> {
                 project_timeout: self.run.session.config.timeout.map(|seconds| seconds.0),
                 default_timeout: DEFAULT_TIMEOUT,
                 jobs: self.run.overlap().and_then(NonZeroUsize::new),
+                halt: may_halt.then_some(&halt),
                 examine: &|binary, test, ending| self.examine(binary, test, ending, machine, diagnosis),
             };
             runner.run(build, &delegation)
@@ -225,6 +273,11 @@ impl<'a> CellRun<'a> {
         }
     }
 
+    /// What is to hear of the first failure, unless a failure has further runs to come.
+    fn halt(&self) -> Option<&'a Halt> {
+        (self.run.plan.retries == 0 && self.cell.check != Some(Check::MemoryOrder)).then_some(&self.run.halt)
+    }
+
     fn timeout(&self, binary: &Binary) -> Duration {
         let configured = binary.settings.timeout.or(self.run.session.config.timeout).map(|seconds| seconds.0);
         self.run.settings.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT)
@@ -247,7 +300,7 @@ impl<'a> CellRun<'a> {
         let rules = self.rules_for(binary);
         let policy = Policy {
             settings: &|name| self.settings(&rules, name),
-            halt: (self.run.plan.retries == 0 && self.cell.check != Some(Check::MemoryOrder)).then_some(&self.run.halt),
+            halt: self.halt(),
             turn: &self.run.turn,
             isolate: self.run.settings.isolate
                 || machine.checker().is_some()

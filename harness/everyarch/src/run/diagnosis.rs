@@ -20,13 +20,15 @@ pub(super) struct Diagnosis<'a> {
     cell: &'a Cell<'a>,
     kit: &'a Kit,
     store: &'a Store,
+    /// Whether it looks for a missing file even where the test has not told of one.
+    is_thorough: bool,
     /// Whether the machine was seen to work in this run. The probe's answer may be from an earlier one.
     has_worked: AtomicBool,
 }
 
 impl<'a> Diagnosis<'a> {
-    pub(super) fn new(cell: &'a Cell<'a>, kit: &'a Kit, store: &'a Store) -> Self {
-        Diagnosis { cell, kit, store, has_worked: AtomicBool::new(false) }
+    pub(super) fn new(cell: &'a Cell<'a>, kit: &'a Kit, store: &'a Store, is_thorough: bool) -> Self {
+        Diagnosis { cell, kit, store, is_thorough, has_worked: AtomicBool::new(false) }
     }
 
     /// Fails if the loader or the emulator, and not the test, is why `launch` ended so. `died` says that verdicts are
@@ -87,11 +89,14 @@ impl<'a> Diagnosis<'a> {
                 ending.detail = format!(": an access{place} is to a page that nothing backs, as past a file's end");
                 ending.clues.push(Clue::UnbackedPage);
             }
-        } else if self.cell.needs_shares() && !ending.is_lost() && tells_of_missing_file(ending) {
+        } else if self.cell.needs_shares() && !ending.is_lost() && (self.is_thorough || tells_of_missing_file(ending)) {
             self.examine_script(ending);
             if ending.clues.is_empty() {
                 // What went missing last is the likeliest to have ended the test.
-                ending.clues.extend(self.trapped(attempter, test)?.missing.into_iter().rfind(is_on_host));
+                // Libraries look for many a file that they can do without, so of a silent test only a program counts.
+                let has_told = tells_of_missing_file(ending);
+                let counts = |clue: &Clue| is_on_host(clue) && (has_told || matches!(clue, Clue::MissingProgram(_)));
+                ending.clues.extend(self.trapped(attempter, test)?.missing.into_iter().rfind(counts));
             }
         }
         Ok(())

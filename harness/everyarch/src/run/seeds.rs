@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Instant;
 
-use super::cell::CellRun;
+use super::cell::{CellRun, Round};
 use crate::framework::Log;
 use crate::model::{AttemptId, Event, Narrowing, Observation, Schedule, TestId};
 use crate::schema::CellResult;
@@ -68,7 +68,8 @@ impl CellRun<'_> {
         for (binary, name) in tests {
             names.entry(binary.clone()).or_default().get_or_insert_default().push(TestId::name_in(name).to_owned());
         }
-        CellRun { selection: &self.selection.narrowed(Narrowing(names)), ..*self }.events(&|_| true)
+        CellRun { selection: &self.selection.narrowed(Narrowing(names)), round: Round::Further, ..*self }
+            .events(&|_| true)
     }
 
     /// `events`, with old values under suspicion only for the tests that pass under the same seed without any.

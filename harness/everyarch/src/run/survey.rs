@@ -18,7 +18,7 @@ pub(crate) struct Surveyed {
 
 impl Run<'_> {
     /// Builds each target, and with `lists`, has each binary list its tests in the target's first cell.
-    pub(crate) fn survey(&self, lists: bool, tell: &dyn Fn(Surveyed) -> Result<()>) -> Result<()> {
+    pub(crate) fn survey(&self, lists: bool, tell: &mut dyn FnMut(Surveyed) -> Result<()>) -> Result<()> {
         for cells in by_target(self.cells) {
             let (ready, selection) = (self.prepare(cells)?, self.plan.selection_in(&cells[0].id()));
             let run = CellRun::new(self, &cells[0], &ready, &selection);

@@ -33,6 +33,8 @@ pub(crate) enum Cause {
     LongDouble,
     Nan,
     WcharSign,
+    /// An earlier run left something in the build folder.
+    LeftOver,
     StaleCode,
     MemoryOrder,
     /// It failed under a checker, which found nothing.

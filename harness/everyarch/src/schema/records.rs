@@ -45,6 +45,10 @@ impl Records {
         }
     }
 
+    pub(crate) fn has_failure(&self) -> bool {
+        self.0.values().flatten().any(|record| record.outcome.is_failure())
+    }
+
     /// The builds that have `test`.
     pub(crate) fn builds_of(&self, test: &Key) -> BTreeSet<&String> {
         self.of(test).flat_map(|record| &record.builds).collect()

@@ -173,6 +173,9 @@ pub(crate) struct TestResult {
     /// It passed on a retry that the user asked for, so it does not fail the run.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) retried: bool,
+    /// It passed on such a retry, and had failed only among other tests.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(crate) failed_in_batch: bool,
     /// A failure that the snapshot holds.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(crate) expected: bool,
@@ -270,6 +273,7 @@ impl TestResult {
             ran_on: Place::Cell,
             unstable: false,
             retried: false,
+            failed_in_batch: false,
             expected: false,
             ignored: false,
             reason: None,
@@ -291,6 +295,11 @@ impl TestResult {
     /// Whether it makes the run fail.
     pub(crate) fn is_unexpected(&self) -> bool {
         self.unstable && !self.retried || self.outcome.is_failure() && !self.expected
+    }
+
+    /// Whether it failed among other tests, and passed as soon as it ran alone.
+    pub(crate) fn needs_company(&self) -> bool {
+        self.unstable && (!self.retried || self.failed_in_batch)
     }
 
     /// Whether it passed or failed in the cell itself.

@@ -71,6 +71,49 @@ fn fail_fast_stops_at_the_first_failure_that_is_not_recorded() {
 }
 
 #[test]
+fn failed_forgets_no_test_that_it_has_not_seen_pass() {
+    let fails_if = |name: &str| format!("#[test] fn {name}() {{ assert!(!std::fs::exists(\"{name}\").unwrap()) }}\n");
+    let project = Project::with_lib(&fails_if("early"));
+    project.write("tests/t.rs", &[fails_if("late"), fails_if("other")].concat()).write("early", "").write("late", "");
+    project.run("test riscv64 s390x --fail-fast").exits(1).outcomes(&[("early", "fail")]);
+    std::fs::remove_file(project.root.join("early")).unwrap();
+    let ran = project.run("test --failed --no-host-check");
+    ran.exits(1).outcomes(&[("early", "pass"), ("late", "fail"), ("other", "pass")]);
+    assert_eq!(ran.cells().len(), 2);
+
+    project.write("tests/t.rs", &project.read("tests/t.rs").replace("fn late", "fn renamed"));
+    project.run("test --failed --no-host-check").exits(1).outcomes(&[("renamed", "fail"), ("other", "pass")]);
+}
+
+#[test]
+fn a_test_that_fails_after_another_is_run_again_after_it() {
+    let project = Project::with_lib(
+        r#"#[cfg(test)] static SPOILT: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        #[test] fn a() { std::thread::sleep(std::time::Duration::from_millis(300)); SPOILT.set(()).unwrap() }
+        #[test] fn b() { assert!(SPOILT.get().is_none()) }"#,
+    );
+    project.run_natively("-- --test-threads 1").exits(1);
+    project.run("test --failed").exits(1).says("passed alone");
+    let ran = project.run_natively("--retries 2 -- --test-threads 1");
+    ran.exits(0).says("it may depend on their order");
+    assert!(ran.test("b")["rerun"].as_str().unwrap().ends_with("--test-threads=1"), "{}", ran.text);
+}
+
+#[test]
+fn fail_fast_stops_other_runners_too() {
+    let project = Project::with_lib("#[test] fn first() { panic!() }\n#[test] fn later() {}");
+    let lists = "cmake_minimum_required(VERSION 3.22)\nproject(p C)\nenable_testing()\n\
+        add_test(NAME first COMMAND false)\nadd_test(NAME later COMMAND true)\n";
+    let meson = "project('p', 'c')\ntest('first', find_program('false'))\n\
+        test('later', find_program('sleep'), args: '5')\n";
+    project.write("CMakeLists.txt", lists).write("meson.build", meson);
+    for runner in ["--cmake .", "--meson .", "--nextest -- --test-threads 1"] {
+        let ran = project.run_natively(&format!("--fail-fast {runner}"));
+        ran.exits(1).outcomes(&[("first", "fail")]).says("--fail-fast left tests");
+    }
+}
+
+#[test]
 fn a_test_gets_just_as_many_retries_as_were_asked_for() {
     let tests = r#"#[test] fn second() { assert!(tries("second") > 1) }
         #[test] fn third() { assert!(tries("third") > 2) }
@@ -170,7 +213,9 @@ fn cargos_habits_hold() {
     let quiet = project.run("test riscv64 -q speaks");
     assert_eq!(quiet.exits(0).text, "ok: 1 pass in 1 cell\n");
     project.run("test riscv64 riscv46").exits(2).says("did you mean `riscv64`");
-    project.run("test riscv64 vax").exits(2).says("no test has that in its name");
+    for line in ["test riscv64 vax", "test riscv64 --list vax"] {
+        project.run(line).exits(2).says("no test has that in its name");
+    }
     for option in ["--nocapture", "-- --nocapture", "--mode system -- --show-output"] {
         project
             .run(&format!("test riscv64 speaks {option}"))

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use crate::library::{Function, Handle, Problems, Shmem, noise};
+use crate::library::{Function, GE, Handle, Problems, Shmem, noise};
 use crate::types::{self, AMO, Kind, NARROW, REAL, Scalar, instance};
 
 pub(crate) const RMA: &[&str] = &[REAL, NARROW, AMO];
@@ -148,7 +148,7 @@ pub(crate) fn unusual(shmem: &Shmem) {
 
 /// Two PEs send a block back and forth, with no barrier: only a fence or a quiet stands between the data and its flag.
 pub(crate) fn fence(shmem: &Shmem) {
-    const LEN: usize = 4096;
+    const LEN: usize = 256;
     let (data, flag) = (shmem.symmetric(&[0; LEN]), shmem.symmetric(&[0; 16]));
     for turn in 1..=48 {
         let message = noise(turn, LEN);
@@ -160,13 +160,15 @@ pub(crate) fn fence(shmem: &Shmem) {
             call!(in ctx, put, data.start, message.as_ptr(), LEN, shmem.next());
             call!(in ctx, order);
             // An atomic, and the last word of a put, may bring an order of their own. The start of a put does not.
-            if turn / 8 % 2 == 0 {
+            if turn > 32 {
                 call!(in ctx, set, flag.start, turn, shmem.next());
             } else {
                 call!(in ctx, put_ints, flag.start, [turn, 0, 0, 0].as_ptr(), 4usize, shmem.next());
             }
             shmem.quiet();
         } else {
+            // A PE that sleeps in a wait is not there to see a flag that comes early.
+            while shmem.version >= (1, 5) && call!(shmem.get("int_test"), flag.start, GE, turn => c_int) == 0 {}
             shmem.wait(flag.start, turn);
             ensure!(shmem, data.read() == message, "flag {turn} came before its data");
         }

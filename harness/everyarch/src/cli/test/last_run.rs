@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ pub(super) struct LastRun {
     options: Vec<String>,
     /// The option that has ignored tests run, if it was given.
     ignored: Option<String>,
+    test_threads: Option<NonZeroUsize>,
     /// By the cell's name in reports: its tests that failed, or none if it failed as a whole.
     failed: BTreeMap<String, Option<Narrowing>>,
 }
@@ -39,7 +41,11 @@ fn failures(cell: &CellResult) -> Option<Narrowing> {
         cell.differences.iter().any(|found| found.fails && found.binary == binary && found.name == name)
     };
     let has_vanished = cell.differences.iter().any(|found| found.fails && found.text.starts_with("vanished"));
-    if cell.error.is_some() || has_vanished || cell.problems.iter().any(|problem| !is_own_binary(&problem.binary)) {
+    if cell.error.is_some()
+        || cell.stopped_early
+        || has_vanished
+        || cell.problems.iter().any(|problem| !is_own_binary(&problem.binary))
+    {
         return None;
     }
     binaries.extend(cell.problems.iter().map(|problem| (problem.binary.clone(), None)));
@@ -68,6 +74,7 @@ impl LastRun {
             choice: args.cells.choice.words(),
             options,
             ignored,
+            test_threads: plan.selection.test_threads,
             ..LastRun::default()
         }
     }
@@ -80,8 +87,12 @@ impl LastRun {
         let start = words.iter().skip(1).position(|word| word == "test").map_or(words.len(), |at| at + 2);
         words.splice(start..start, choice.chain(&self.options).filter(|word| !is_given(word)).map(OsString::from));
         let mut completed = crate::cli::parse_test(&words)?;
-        if Selection::from_words(&completed.filter).is_ok_and(|selection| selection.ignored().flag().is_none()) {
-            completed.filter.splice(0..0, self.ignored.clone());
+        if let Ok(given) = Selection::from_words(&completed.filter) {
+            let ignored = self.ignored.clone().filter(|_| given.ignored().flag().is_none());
+            let threads = self.test_threads.filter(|_| given.test_threads.is_none());
+            completed
+                .filter
+                .splice(0..0, ignored.into_iter().chain(threads.map(|count| format!("--test-threads={count}"))));
         }
         Ok(completed)
     }
@@ -101,7 +112,7 @@ impl LastRun {
     }
 
     /// Takes in `results`, and keeps the record. A cell in which only some of its failures ran keeps them all.
-    pub(super) fn save_with(mut self, results: &Results, is_partial: bool) -> Result<()> {
+    pub(super) fn save_with(mut self, results: &Results, planned: &[CellId], is_partial: bool) -> Result<()> {
         for cell in &results.cells {
             let name = cell.id().to_string();
             if self.failed.contains_key(&name)
@@ -110,7 +121,11 @@ impl LastRun {
                 continue;
             }
             self.failed.remove(&name);
-            self.failed.extend((cell.status() != Status::Green).then(|| (name, failures(cell))));
+            self.failed.extend((cell.status() != Status::Green || cell.stopped_early).then(|| (name, failures(cell))));
+        }
+        // What --fail-fast kept from running has not been seen to pass.
+        for name in planned.iter().filter(|name| results.cells.iter().all(|cell| cell.id() != **name)) {
+            self.failed.entry(name.to_string()).or_default();
         }
         files::write_json(path()?, &self)
     }

@@ -22,7 +22,7 @@ use crate::os::{console, files, interrupt, process, role};
 use crate::project::{Project, Setting};
 use crate::report::terminal;
 use crate::run::slurm::Array;
-use crate::run::{Run, Session, Settings};
+use crate::run::{Run, Session, Settings, Surveyed};
 use crate::schema::{CellResult, ErrorKind, Results, Status};
 
 /// One for each of the checker's ways to make threads overlap, at each rate.
@@ -54,8 +54,15 @@ pub(super) fn run(mut args: Args, caller: &str, arguments: &[OsString]) -> Resul
     }
 
     let caller = args.slurm.task_of.clone().unwrap_or_else(|| caller.to_owned());
-    let mut request =
-        Request { args: &args, caller: &caller, folder: &folder, last: last.as_ref(), record: LastRun::default() };
+    let mut request = Request {
+        args: &args,
+        caller: &caller,
+        folder: &folder,
+        last: last.as_ref(),
+        record: LastRun::default(),
+        planned: Vec::new(),
+        has_listed: false,
+    };
     let mut all: Option<Results> = None;
     for set in feature_sets(&args, &session)? {
         match request.carry_out(&mut session, set.as_deref())? {
@@ -72,9 +79,12 @@ pub(super) fn run(mut args: Args, caller: &str, arguments: &[OsString]) -> Resul
             break;
         }
     }
-    let record = request.record;
+    let Request { record, planned, has_listed, .. } = request;
     match all {
-        Some(results) => finish(&args, results, last.unwrap_or(record), bare_filter),
+        Some(results) => finish(&args, results, (last.unwrap_or(record), &planned), bare_filter),
+        None if let Some(word) = bare_filter.filter(|_| args.list && !has_listed) => {
+            Err(neither_target_nor_test(&word))
+        }
         None if args.list || args.no_run => {
             if args.outputs.paths().next().is_some() {
                 console::warn_once("no test ran, so no report is written");
@@ -89,6 +99,9 @@ pub(super) fn run(mut args: Args, caller: &str, arguments: &[OsString]) -> Resul
 /// The sets of features to run with, one after the other. None stands for the options as they are.
 fn feature_sets(args: &Args, session: &Session) -> Result<Vec<Option<String>>> {
     let cargo = &args.project.cargo;
+    if !cargo.feature_set.is_empty() && !args.project.is_cargos() {
+        return Err(Error::usage("--feature-set is only for cargo projects"));
+    }
     let is_open = args.project.is_cargos() && !cargo.names_features() && !args.gdb;
     let sets = if cargo.feature_set.is_empty() && is_open { &session.config.feature_sets } else { &cargo.feature_set };
     if !sets.is_empty() && (args.shard.is_some() || args.slurm.is_asked_for()) {
@@ -104,16 +117,25 @@ fn feature_sets(args: &Args, session: &Session) -> Result<Vec<Option<String>>> {
     Ok(if distinct.is_empty() { vec![None] } else { distinct })
 }
 
-fn finish(args: &Args, results: Results, record: LastRun, bare_filter: Option<String>) -> Result<Ending> {
+fn neither_target_nor_test(word: &str) -> Error {
+    Error::usage(format!("there is no target named `{word}`, and no test has that in its name"))
+        .help("`everyarch targets` lists the targets, and --list the tests")
+}
+
+fn finish(
+    args: &Args,
+    results: Results,
+    (record, planned): (LastRun, &[CellId]),
+    bare_filter: Option<String>,
+) -> Result<Ending> {
     let has_no_test = results.cells.iter().all(|cell| cell.tests.is_empty() && cell.probe.is_some());
     if let Some(word) = bare_filter.filter(|_| has_no_test && results.status() == Status::DidNotRun) {
-        return Err(Error::usage(format!("there is no target named `{word}`, and no test has that in its name"))
-            .help("`everyarch targets` lists the targets, and --list the tests"));
+        return Err(neither_target_nor_test(&word));
     }
     if args.shard.is_none() {
         let is_partial = args.failed && Selection::from_words(&args.filter)?.has_names();
         record
-            .save_with(&results, is_partial)
+            .save_with(&results, planned, is_partial)
             .unwrap_or_else(|error| console::warn_once(format!("--failed will not know of this run: {error}")));
     }
     let status = results.status();
@@ -135,6 +157,10 @@ struct Request<'a> {
     last: Option<&'a LastRun>,
     /// How this run was asked for, to be kept for the next.
     record: LastRun,
+    /// The cells that were to run, as reports name them.
+    planned: Vec<CellId>,
+    /// Whether `--list` has found a test.
+    has_listed: bool,
 }
 
 /// What came of one set of features.
@@ -204,6 +230,8 @@ impl Request<'_> {
             }
         }
         (plan.cells, plan.omitted) = (expansion.cells.iter().map(Cell::spec).collect(), expansion.omitted);
+        self.planned
+            .extend(plan.cells.iter().map(|cell| CellId { label: label_with(&cell.id.label, set), ..cell.id.clone() }));
         if let Some((count, sbatch)) = args.slurm.array(&plan)? {
             return self.submit(&*project, &plan, count, sbatch).map(Done::Ran);
         }
@@ -214,9 +242,11 @@ impl Request<'_> {
         if args.gdb {
             return run.debug().map(|exit| Done::Ended(Ending::Like(exit)));
         } else if args.list || args.no_run {
-            return run
-                .survey(args.list, &|found| messages::print_surveyed(&found, args.list, as_json))
-                .map(|()| Done::Nothing);
+            let mut tell = |found: Surveyed| {
+                self.has_listed |= !found.tests.is_empty();
+                messages::print_surveyed(&found, args.list, as_json)
+            };
+            return run.survey(args.list, &mut tell).map(|()| Done::Nothing);
         }
 
         let (commit, mut results) = join(|| commit(self.folder), || run.all(&|cell| announce(cell, set, as_json)));

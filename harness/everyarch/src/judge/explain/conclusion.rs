@@ -10,7 +10,7 @@ use super::rule::{self, list};
 use super::traits::{Leads, Sample, Split, distinct};
 use super::twin;
 use crate::model::properties::{Key, platform};
-use crate::model::{Check, Clue};
+use crate::model::{CellId, Check, Clue};
 use crate::schema::{Cause, Language, Trial};
 
 /// What a conclusion rests on.
@@ -147,7 +147,8 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn conclude(&self) -> Conclusion {
-        let part = self.overflowed_listing().or_else(|| self.mended()).or_else(|| self.misaligned());
+        let part = self.left_over().or_else(|| self.overflowed_listing());
+        let part = part.or_else(|| self.mended()).or_else(|| self.misaligned());
         let Some(Part { mut conclusion, cells }) = part.or_else(|| self.missing_file()) else {
             return self.correlate();
         };
@@ -159,6 +160,19 @@ impl<'a> Case<'a> {
             conclusion.causes = distinct(conclusion.causes.into_iter().chain(other.causes));
         }
         conclusion
+    }
+
+    /// The cell whose outcome a rebuild has changed, and whether the test fails there.
+    pub(super) fn changed_by_rebuild(&self) -> Option<(CellId, bool)> {
+        let tried = self.rebuilt().into_iter().find(Rebuilt::confirms)?;
+        Some((tried.control.traits.cell.clone(), tried.control.fails()))
+    }
+
+    fn left_over(&self) -> Option<Part<'a>> {
+        let target = &self.failing().find(|sample| rebuild::depends_on_folder(sample, self.trials))?.traits.cell.target;
+        let text = format!("passes on {target} when it is built afresh, so a file in its build folder makes it fail");
+        let cells = self.failing().filter(|sample| sample.traits.cell.target == *target).collect();
+        Some(Part { conclusion: Conclusion::new(vec![Cause::LeftOver], text, Basis::Experiment), cells })
     }
 
     /// A rebuild changed the outcome.
@@ -228,11 +242,12 @@ impl<'a> Case<'a> {
         };
         let text = match missed(cells[0])? {
             Clue::MissingProgram(name) => {
-                format!("starts `{name}`, which the host has and the {place} lacks: {remedy}")
+                format!("starts `{name}`, which the host has and the {place} lacks; if it needs that, {remedy}")
             }
             Clue::MissingFile(path) => {
                 format!(
-                    "opens {path}, which the host has and the {place} lacks: name its folder with --share, or {remedy}"
+                    "opens {path}, which the host has and the {place} lacks; if it needs that, name its folder with \
+                     --share, or {remedy}"
                 )
             }
             _ => return None,
@@ -250,7 +265,7 @@ impl<'a> Case<'a> {
                 causes = distinct([tried.property.cause].into_iter().chain(causes));
             }
             if causes[0] == tried.property.cause {
-                text += &format!("; {}, which points to {}", tried.phrase(), causes[0]);
+                text += &format!("; {}, so it meets {}, which need not be its cause", tried.phrase(), causes[0]);
             }
         }
         let calls = self.missing_calls();

@@ -19,10 +19,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::conclusion::Case;
 pub(crate) use self::conclusion::{Basis, Conclusion};
 pub(crate) use self::further::{Benefit, MOST_FURTHER_CELLS};
-pub(crate) use self::rebuild::Proposal;
+pub(crate) use self::rebuild::{CONTROL, Proposal};
 pub(crate) use self::traits::{Sample, Traits};
 use self::traits::{Split, distinct};
-use crate::model::{Check, Outcome};
+use crate::model::{CellId, Check, Outcome};
 use crate::schema::{Cause, CellResult, Explanation, Language, Results, TestResult, Trial};
 
 /// All that is known of one test that fails somewhere.
@@ -85,6 +85,11 @@ impl Evidence<'_> {
         if self.case(&[]).may_hold(Language::C) { self.with_split(rebuild::proposals) } else { Vec::new() }
     }
 
+    /// The cell whose outcome a rebuild has changed, and whether the test fails there.
+    pub(crate) fn changed_by_rebuild(&self) -> Option<(CellId, bool)> {
+        self.case(&self.samples()).changed_by_rebuild()
+    }
+
     /// The pairs of `cells`, by their places, that could confirm `cause`: the one that should fail, and its twin.
     pub(crate) fn twins(&self, cause: Cause, cells: &[&Traits]) -> Vec<[usize; 2]> {
         self.with_split(|split| twin::candidates(cause, split, cells))
@@ -101,7 +106,7 @@ impl Evidence<'_> {
         }
         let samples = self.samples();
         let text = match samples.iter().find(|sample| sample.is_mixed()) {
-            _ if self.retried => "it failed, and passed on a retry".to_owned(),
+            _ if self.retried && !self.unstable => "it failed, and passed on a retry".to_owned(),
             _ if self.unstable => "it failed among other tests and passed alone".to_owned(),
             Some(mixed) => format!("it failed {} of {} runs in {}", mixed.failed, mixed.runs(), mixed.traits.cell),
             None => return self.case(&samples).conclude(),
@@ -116,6 +121,11 @@ impl Evidence<'_> {
             let flagged = Conclusion::flagged(&self.flagged);
             text += &format!("; it also {}", flagged.text);
             causes.extend(flagged.causes);
+        }
+        let outcomes: Vec<_> = self.cells.iter().map(|(_, test)| test.outcome.is_failure()).collect();
+        let is_open = basis == Basis::Correlation && self.trials.is_empty() || causes == [Cause::Flaky];
+        if is_open && matches!(&outcomes[..], [false, later @ ..] if later.len() > 1 && !later.contains(&false)) {
+            text += "; only its first cell passed, so it may have left a file behind";
         }
         if !self.timeouts.is_empty() {
             text += &format!("; it also timed out in {}", self.timeouts.join(", "));
@@ -160,7 +170,7 @@ pub(crate) fn evidence(results: &Results) -> BTreeMap<(&str, &str), Evidence<'_>
                 evidence.cells.push((cell, test));
             }
             evidence.unexpected |= test.is_unexpected();
-            evidence.unstable |= test.unstable;
+            evidence.unstable |= test.needs_company();
             evidence.retried |= test.retried;
         }
     }

@@ -6,6 +6,15 @@ use super::traits::{Sample, Split, Traits};
 use crate::model::CellId;
 use crate::schema::Trial;
 
+/// The flags of a rebuild that changes nothing but the folder, which is a fresh one.
+pub(crate) const CONTROL: &[&str] = &["-DEVERYARCH_CONTROL"];
+
+/// Whether a fresh folder alone changes the outcome in the cell of `sample`.
+pub(super) fn depends_on_folder(sample: &Sample, trials: &[Trial]) -> bool {
+    let mut controls = trials.iter().filter(|trial| trial.flags == CONTROL).map(Sample::of_trial);
+    controls.any(|fresh| fresh.traits.cell == sample.traits.cell && fresh.fails() != sample.fails())
+}
+
 /// How a test went when it was built with the flags of `rebuild`.
 pub(super) struct Rebuilt<'a> {
     pub(super) property: &'static Property,
@@ -43,6 +52,9 @@ pub(super) fn outcomes<'a>(samples: &'a [Sample], trials: &[Trial]) -> Vec<Rebui
     for (property, rebuild) in each_rebuild() {
         for tried in trials.iter().filter(|trial| trial.flags == rebuild.flags).map(Sample::of_trial) {
             let Some(control) = samples.iter().find(|sample| sample.traits.cell == tried.traits.cell) else { continue };
+            if depends_on_folder(control, trials) {
+                continue;
+            }
             let followed = tried.fails() != control.fails();
             if !tried.is_mixed() && (tried.is_repeated() || !followed && tried.runs() > 0) {
                 all.push(Rebuilt { property, rebuild, control, followed });

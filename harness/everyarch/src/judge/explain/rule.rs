@@ -22,7 +22,7 @@ pub(super) fn explain(split: &Split<'_>, repeated: bool) -> (Vec<Cause>, String)
         let remark = if split.failing.iter().all(|cell| cell.is_translated()) {
             ", under qemu-user"
         } else if split.failing.len() > 1 && split.failing.iter().any(|cell| cell.is_native()) {
-            ", the host among them, so this is no portability bug"
+            ", the host among them, so the port did not break it"
         } else {
             ""
         };

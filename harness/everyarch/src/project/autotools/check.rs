@@ -200,6 +200,9 @@ impl Runner for MakeCheck {
         }
         for (place, test) in self.tests.iter().enumerate().filter(|(_, (id, _))| takes(id.name())) {
             self.run_one(&mut teller, &place.to_string(), test)?;
+            if teller.has_halted() {
+                return Ok(());
+            }
         }
         match takes(THE_REST) {
             true => listing.chosen.extend(self.run_the_rest(&mut teller)?),

@@ -157,6 +157,7 @@ impl Runner for Ctest {
         command.args(["-T", "Test", "--no-compress-output", "-I", work.join("chosen").as_str()]);
         command.args(["--timeout", &teller.timeout().as_secs_f64().to_string()]);
         command.args(teller.jobs().map(|jobs| format!("-j{jobs}")));
+        command.args(delegation.halt.map(|_| "--stop-on-failure"));
         let (exit, printed) = teller.run(&mut command, None)?;
         let records = report::read(&work).map_err(|error| error.output(&printed))?;
 

@@ -128,6 +128,11 @@ impl<'a> Teller<'a> {
         activity.show(running.into_iter().map(|(name, so_far, _)| (name, so_far)), limit);
     }
 
+    /// Whether the run was to stop at its first failure, and that has come.
+    pub(in crate::project) fn has_halted(&self) -> bool {
+        self.has_failure && self.delegation.halt.is_some()
+    }
+
     /// How many tests the user allows at once, if they have said.
     pub(in crate::project) fn jobs(&self) -> Option<NonZeroUsize> {
         self.delegation.selection.test_threads.or(self.delegation.jobs)
@@ -204,6 +209,7 @@ impl<'a> Teller<'a> {
         let trace = Trace::read(self.work.join("traces").join(name).as_ref())?;
         self.has_failure |=
             !matches!(&end, End::Judged(verdict, _) | End::NotRun(verdict) if !verdict.outcome.is_failure());
+        self.delegation.halt.filter(|_| self.has_failure).inspect(|halt| halt());
         if let Err(error) = self.rule_out_our_faults(&trace) {
             log.tell(Event::Broke(error.about(format_args!("{} {test}", self.binary.id))));
             return Ok(());

@@ -183,6 +183,9 @@ impl Runner for MesonTest {
             let own = teller.settings(&tests[0].id).timeout.map(|limit| limit.div_duration_f64(tests[0].limit));
             let scale = own.unwrap_or(teller.timeout().div_duration_f64(MESONS_LIMIT));
             self.run_some(&mut teller, tests, scale)?;
+            if teller.has_halted() {
+                break;
+            }
         }
         Ok(())
     }
@@ -201,6 +204,7 @@ impl MesonTest {
         command
             .arg(format!("--timeout-multiplier={scale}"))
             .args(teller.jobs().map(|jobs| format!("--num-processes={jobs}")));
+        command.args(delegation.halt.map(|_| "--maxfail=1"));
         if !self.has_all || tests.len() < self.tests.len() {
             command.args(tests.iter().map(|test| pattern_for(test.id.name())).collect::<BTreeSet<_>>());
         }
@@ -210,7 +214,10 @@ impl MesonTest {
         for test in tests.iter().rev() {
             waiting.entry(test.command.clone()).or_default().push(test);
         }
-        for record in read_log(&log).map_err(|error| error.output(&printed))? {
+        let mut records = read_log(&log).map_err(|error| error.output(&printed))?;
+        // At its first failure Meson kills the tests that are running.
+        records.retain(|record| record.result != "INTERRUPT" || delegation.halt.is_none());
+        for record in records {
             let command: Vec<OsString> = record.command.iter().skip(2).map(Into::into).collect();
             let alike = waiting.entry(command.clone()).or_default();
             // With fewer tests, Meson may leave the project and the suite out of a name.

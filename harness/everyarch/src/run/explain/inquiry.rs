@@ -5,7 +5,9 @@ use std::fmt;
 
 use super::lab::Lab;
 use crate::catalog::Cell;
-use crate::judge::explain::{Basis, Benefit, Conclusion, Evidence, MOST_FURTHER_CELLS, Proposal, Sample, Traits};
+use crate::judge::explain::{
+    Basis, Benefit, CONTROL, Conclusion, Evidence, MOST_FURTHER_CELLS, Proposal, Sample, Traits,
+};
 use crate::model::CellId;
 use crate::schema::{Cause, Results};
 
@@ -97,6 +99,14 @@ impl<'r> Inquiry<'r> {
     /// The next trial, if there is one that could tell more.
     pub(super) fn next<'a>(&mut self, lab: &mut Lab<'a>) -> Option<Step<'a>> {
         let (samples, conclusion) = (self.evidence.samples(), self.evidence.conclusion());
+        // A rebuild changes the folder too.
+        if let Some((cell, fails)) =
+            self.evidence.changed_by_rebuild().filter(|_| !self.rebuilt_with.contains(&CONTROL))
+        {
+            self.rebuilt_with.push(CONTROL);
+            let step = Step::once(lab.cell(&cell)?.clone());
+            return Some(Step { flags: CONTROL, runs: CONFIRMING_RUNS, control_fails: Some(fails), ..step });
+        }
         if conclusion.causes == [Cause::Flaky] || conclusion.basis == Basis::Experiment {
             return None;
         }

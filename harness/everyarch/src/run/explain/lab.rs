@@ -15,7 +15,7 @@ use crate::model::error::{Fault, Result};
 use crate::model::properties::{PAGE_SIZE, Value};
 use crate::model::{CellId, Clue, Outcome, Plan, Properties, TestId};
 use crate::os::{console, files, interrupt};
-use crate::run::cell::CellRun;
+use crate::run::cell::{CellRun, Round};
 use crate::run::{Ready, Run, Session};
 use crate::schema::{CellResult, ErrorKind, Trial};
 use crate::store::ExtraFlags;
@@ -152,7 +152,12 @@ impl<'a> Lab<'a> {
                 _ => {
                     let extra = ExtraFlags { c: flags.iter().map(ToString::to_string).collect(), rust: Vec::new() };
                     let libraries = run.session.libraries_for(cell.target, cell.runs_on_host())?;
-                    store.kit_with_flags(cell.target, rustc, &libraries, cell.runs_on_host(), &extra)
+                    let kit = store.kit_with_flags(cell.target, rustc, &libraries, cell.runs_on_host(), &extra)?;
+                    // What an earlier trial's tests left there must not decide this one.
+                    files::remove_dir(
+                        run.session.environment(cell.target, &kit).build_folder(run.project.build_folder()),
+                    )?;
+                    Ok(kit)
                 }
             });
             // What a compiler says of a target or of flags that the user did not ask for is nothing to mend.
@@ -181,7 +186,11 @@ impl<'a> Lab<'a> {
         let (run, cell) = (self.run, &step.cell);
         let plan =
             Plan { selection: run.plan.selection.only(TestId::name_in(name)), accept: false, ..run.plan.clone() };
-        let in_cell = CellRun { call_logs, ..CellRun::new(run, cell, self.ready(cell, step.flags), &plan.selection) };
+        let in_cell = CellRun {
+            call_logs,
+            round: Round::Trial,
+            ..CellRun::new(run, cell, self.ready(cell, step.flags), &plan.selection)
+        };
         let events = Events::from([(cell.id(), in_cell.events(&|candidate| candidate.id.to_string() == binary))]);
         let result = judge_target(&plan, &[cell.spec()], &events, &Snapshots::new()).cells.remove(0);
         match &result.error {

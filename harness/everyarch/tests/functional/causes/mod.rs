@@ -138,8 +138,23 @@ fn what_the_kernel_decides() {
     let project = project(include_str!("kernel.c"), &faults, targets);
     let ran = check(&project, &format!("{targets} --mode all --pages all"), &faults);
     ran.says("it calls ptrace, which qemu-user does not have").says("is misaligned, at an address that is 2 modulo 16");
-    ran.says("starts `git`, which the host has and the guest lacks: add its package to `debian-packages`");
+    ran.says(
+        "starts `git`, which the host has and the guest lacks; if it needs that, add its package to `debian-packages`",
+    );
     assert_eq!(explanation(&ran, "arena_of_512_gib")["causes"][1], "cpu-feature");
+}
+
+#[test]
+fn a_file_that_an_earlier_run_left_is_not_taken_for_the_flag_of_a_rebuild() {
+    let faults = [("finds_no_file", "left-over", true)];
+    let source = "#include <stdio.h>\nint finds_no_file(void) { return fopen(\"left\", \"r\") == NULL; }\n";
+    let project = project(source, &faults, "x86_64 riscv64");
+    project.run("test riscv64 --cmake . --against few").exits(0);
+    let caches = walkdir::WalkDir::new(project.root.join("build")).into_iter().flatten();
+    let cache = caches.into_iter().find(|entry| entry.file_name() == "CMakeCache.txt").unwrap();
+    std::fs::write(cache.path().with_file_name("left"), "").unwrap();
+    let ran = project.run("test x86_64 riscv64 --cmake . --against few --explain");
+    assert_eq!(explanation(ran.exits(1), "finds_no_file")["causes"], serde_json::json!(["left-over"]), "{}", ran.text);
 }
 
 /// Notes in the file `NAME` of the project on which architecture each test runs.
@@ -152,6 +167,7 @@ fn note(test: &str) {
 #[test] fn char_is_signed() { note("char_is_signed"); assert!(std::ffi::c_char::MIN != 0) }
 #[test] fn passes() { note("passes") }
 #[test] fn starts_git() { std::process::Command::new("git").arg("--version").output().unwrap(); }
+#[test] fn quietly_asks_git() { assert!(std::process::Command::new("git").arg("--version").output().is_ok()) }
 #[test] fn starts_nothing() { std::process::Command::new("no-such-tool").output().unwrap(); }
 "#;
 
@@ -167,7 +183,7 @@ fn the_host_says_whether_a_failure_is_one_of_portability() {
     ran.exits(1).outcomes(&[("broken", "fail"), ("char_is_signed", "fail"), ("passes", "pass")]);
     assert_eq!((ran.cells().len(), runs_on_host("passes"), project.has("snapshots")), (1, 0, false));
     let (broken, unportable) = (explanation(&ran, "broken"), explanation(&ran, "char_is_signed"));
-    assert!(broken["text"].as_str().unwrap().ends_with("so this is no portability bug") && broken["decide"].is_null());
+    assert!(broken["text"].as_str().unwrap().ends_with("so the port did not break it") && broken["decide"].is_null());
     // There is no C for a compiler to fuse or to convert in its own way.
     let suspects = unportable["causes"].as_array().unwrap();
     assert!(suspects[0] == "char-sign" && !suspects.contains(&"fma".into()), "{unportable}");
@@ -185,7 +201,8 @@ fn a_test_that_only_a_guest_has_run_stays_off_the_host() {
     assert_eq!(explanation(&ran, "starts_nothing")["causes"][0], "everywhere");
     assert!(project.read("broken").lines().all(|arch| arch == "riscv64"));
 
-    let ran = project.run("test riscv64 --mode system --against few --explain -- kernel");
+    let ran = project.run("test riscv64 --mode system --against few --explain -- kernel quietly");
+    assert_eq!(explanation(&ran, "quietly_asks_git")["causes"][0], "missing-file");
     ran.exits(1).says("keeps a test that has only run in guests or on boards off the host");
     let own_name = rustix::system::uname().nodename().to_string_lossy().into_owned();
     assert!(project.has("everyarch") && !project.has(&own_name));

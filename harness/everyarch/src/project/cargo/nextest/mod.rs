@@ -109,12 +109,13 @@ impl Runner for Nextest {
         // Names may be those of doctests, which nextest does not know. A filterset is nextest's alone.
         let no_tests =
             if self.cargo.options.nextest.filterset.is_empty() { "--no-tests=pass" } else { "--no-tests=fail" };
+        let stop = if delegation.halt.is_some() { "--fail-fast" } else { "--no-fail-fast" };
         // A later pass must not undo a failure that a checker brought about.
         let once = delegation.checker.map(|_| "--retries=0");
-        let words: Vec<_> =
-            ["run", "--no-fail-fast", no_tests].into_iter().chain(threads.as_deref()).chain(once).collect();
+        let words: Vec<_> = ["run", stop, no_tests].into_iter().chain(threads.as_deref()).chain(once).collect();
         let ran = self.nextest(&words, &work, delegation)?;
         let has_failures = report::tell(&listing, &binaries, &work, delegation)?;
+        delegation.halt.filter(|_| has_failures).inspect(|halt| halt());
         if !ran.status.success() && !has_failures {
             let (text, output) =
                 ("nextest failed the run, but no test".into(), shorten(&String::from_utf8_lossy(&ran.stderr)));
