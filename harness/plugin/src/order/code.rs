@@ -14,13 +14,15 @@ pub(super) struct Step<T> {
     /// Of the instructions since the last step.
     pub(super) flows: Box<[Flow]>,
     pub(super) effect: T,
-    /// See [`super::sites`].
-    pub(super) site: u64,
+    /// See [`super::sites`]. One in an accessor has none, and goes by the call that led there.
+    pub(super) site: Option<u64>,
 }
 
 /// A block with a callback.
 pub(super) struct Entry {
     pub(super) pc: u64,
+    /// Of its last instruction, which may be a call. A block of an accessor has none.
+    pub(super) last_site: Option<u64>,
     /// The flows after its last step.
     pub(super) tail: Box<[Flow]>,
 }
@@ -49,12 +51,21 @@ fn site_of(pc: u64) -> u64 {
     process().world.files.with(host::thread_id(), |files| files.site(&place)).unwrap_or(pc)
 }
 
+/// Whether a function is one of those through which a build with no optimisation makes every atomic access, in Rust or
+/// in C++. Its own place would tell a user nothing.
+fn is_accessor(symbol: &str) -> bool {
+    ["4core4sync6atomic", "4core3ptr", "4core4cell", "4core3mem", "St6atomic", "St13__atomic_base"]
+        .iter()
+        .any(|part| symbol.contains(part))
+}
+
 pub(super) fn instrument(block: &Block) {
     let pc = block.range().start;
-    let first_site = site_of(pc);
-    let mut flows = Vec::new();
+    let in_accessor = block.instructions.first().and_then(|first| first.symbol()).is_some_and(is_accessor);
+    let first_site = (!in_accessor).then(|| site_of(pc));
+    let (mut flows, mut site) = (Vec::new(), None);
     for instruction in &block.instructions {
-        let site = first_site + (instruction.address - pc);
+        site = first_site.map(|first| first + (instruction.address - pc));
         match (process().rules.effect)(instruction.word) {
             Effect::None => {}
             Effect::Flow(flow) => flows.push(flow),
@@ -74,7 +85,7 @@ pub(super) fn instrument(block: &Block) {
             }
         }
     }
-    block.on_entry(entered, Registers::Unread, argument(Entry { pc, tail: flows.into() }));
+    block.on_entry(entered, Registers::Unread, argument(Entry { pc, last_site: site, tail: flows.into() }));
 }
 
 extern "C" fn entered(_: c_uint, entry: usize) {

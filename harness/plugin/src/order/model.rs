@@ -172,6 +172,11 @@ impl Hart {
         Self { id, bound: since, loaded: since, witnessed: 0, released: 0, batch: 0, registers: [0; Set::CAPACITY] }
     }
 
+    /// Whether it has made stores that nothing orders yet.
+    pub(crate) fn has_open_stores(&self) -> bool {
+        self.batch != 0
+    }
+
     /// Threads may share a bit, which only takes old values from them.
     fn bit(&self) -> u32 {
         1 << (self.id % u32::BITS)
@@ -380,6 +385,15 @@ impl Memory {
         } else {
             time.max(store.read_by(hart))
         }
+    }
+
+    /// Whether another thread has written or read what the word of this byte holds. This decides nothing that is allowed.
+    #[inline(always)]
+    pub(crate) fn is_shared(&mut self, hart: &Hart, byte: Location) -> bool {
+        let cell = self.cell(byte);
+        let is_shared =
+            |store: &Store| store.mask != 0 && (store.thread != hart.id || !matches!(store.seen, 0 | u32::MAX));
+        cell.word == byte / WORD * WORD && cell.stores.iter().any(is_shared)
     }
 
     /// Follows a store, or the store of an update, whose load must have been followed just before.

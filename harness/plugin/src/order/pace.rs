@@ -5,7 +5,7 @@
 //! therefore starts late, and lingers before it orders its stores. Successive seeds do that in different [`Style`]s.
 
 use super::rota::Delay;
-use crate::random::Random;
+use crate::random::{Random, GOLDEN};
 
 /// A turn has up to this many bits: short ones interleave closely, and long ones keep the cost down.
 const TURN_BITS: u64 = 13;
@@ -26,6 +26,11 @@ const BUSY: u64 = 1 << 16;
 const HASTE: u64 = 32;
 /// After this many chances a thread lingers ever more rarely.
 const LINGERING: u64 = 64;
+/// A place in the code has this many more of its own, so that a fault late in a test is still met.
+const VISITS: u64 = 8;
+const PLACES: usize = 1 << 9;
+/// Long enough for another thread to start, and to come to the same work.
+const HAND_OVER: u64 = 16 * ROUND;
 /// This many loads with nothing learned and nothing changed are a spin.
 const SPIN: u32 = 32;
 
@@ -51,13 +56,24 @@ pub(super) struct Pace {
     /// Whether it has changed anything outside its stack frames since it could last linger.
     published: bool,
     chances: u64,
+    /// The same for each place in the code, by a hash of its site.
+    visits: Box<[u32; PLACES]>,
     blocks_run: u64,
 }
 
 impl Pace {
     pub(super) fn new(seed: u64, random: Random) -> Self {
         let style = [Style::Random, Style::Rounds, Style::OldestFirst, Style::YoungestFirst][seed as usize % 4];
-        Self { random, style, idle_loads: 0, spin: SPIN, published: false, chances: 0, blocks_run: 0 }
+        Self {
+            random,
+            style,
+            idle_loads: 0,
+            spin: SPIN,
+            published: false,
+            chances: 0,
+            visits: Box::new([0; PLACES]),
+            blocks_run: 0,
+        }
     }
 
     pub(super) fn turn(&mut self) -> u64 {
@@ -94,20 +110,33 @@ impl Pace {
         Delay { period: INTAKE, blocks: ahead * HEAD_START + self.usual_delay().blocks }
     }
 
-    /// Whether, and for how long, to let others run before ordering this thread's stores.
+    /// Whether to stop at `site`: at half of the first visits, and then ever more rarely.
+    fn stops_at(&mut self, site: u64) -> bool {
+        let visits = &mut self.visits[(site.wrapping_mul(GOLDEN) >> 32) as usize % PLACES];
+        *visits = visits.saturating_add(1);
+        self.random.chance(VISITS / 2, u64::from(*visits).max(VISITS))
+    }
+
+    /// Whether, and for how long, to let others run before this thread orders its stores at `site`.
     #[inline]
-    pub(super) fn linger(&mut self) -> Option<Delay> {
+    pub(super) fn linger(&mut self, site: u64) -> Option<Delay> {
         if !std::mem::take(&mut self.published) {
             return None;
         }
         self.chances += 1;
         let out_of = self.chances.max(LINGERING);
         match self.style {
-            Style::Rounds => {
-                self.random.chance(LINGERING, out_of).then(|| Delay { period: ROUND, ..self.usual_delay() })
+            Style::Rounds if self.random.chance(LINGERING, out_of) => {
+                Some(Delay { period: ROUND, ..self.usual_delay() })
             }
-            _ => self.random.chance(LINGERING / 2, out_of).then(|| self.long_delay()),
+            _ if self.random.chance(LINGERING / 2, out_of) => Some(self.long_delay()),
+            _ => self.hand_over(site),
         }
+    }
+
+    /// Whether, and for how long, to let others run after a store at `site` that one of them may be waiting for.
+    pub(super) fn hand_over(&mut self, site: u64) -> Option<Delay> {
+        self.stops_at(site).then(|| Delay::of(self.random.below(HAND_OVER)))
     }
 
     /// Notes a load, and whether it was the first sight of another thread's store.
@@ -160,10 +189,10 @@ mod tests {
     #[test]
     fn a_long_thread_lingers_at_few_of_its_chances() {
         let mut pace = Pace::new(1, Random::new(1, 0));
-        assert_eq!(pace.linger(), None, "it has stored nothing");
+        assert_eq!(pace.linger(0), None, "it has stored nothing");
         let mut lingers = (0..100_000).map(|_| {
             pace.published();
-            pace.linger().is_some()
+            pace.linger(0).is_some()
         });
         assert!(lingers.by_ref().take(LINGERING as usize).all(|lingers| lingers));
         assert!((200..1000).contains(&lingers.filter(|&lingers| lingers).count()));

@@ -33,6 +33,7 @@ const SOLITUDE: u64 = 1 << 17;
 const RESERVATION: u64 = 4;
 /// With more threads queued than this they overlap anyway, and none lingers.
 const CROWD: usize = 32;
+const SHARED_WORDS: usize = 16;
 
 const HELP: &str = "if the test fails because of this, the store needs a release between it and the store that \
                     announces it, and the load an acquire between the load that sees that announcement and itself";
@@ -90,6 +91,12 @@ pub(super) struct Thread {
     /// changed the word and changed it back, so the turn goes on.
     reservation: u64,
     crowded: bool,
+    /// The last place outside the accessors that it has been at.
+    caller: u64,
+    /// It has just changed a word that another thread uses, with nothing to order its earlier stores.
+    has_signalled: bool,
+    /// Some words that it has found another thread to use. The model forgets that at its first store to one.
+    shared_words: [Location; SHARED_WORDS],
     /// The flows at the end of the present block.
     tail: &'static [Flow],
     /// The bytes that the present instruction is expected to store to, and the words that they are in, as they were.
@@ -151,6 +158,9 @@ pub(super) fn join(birth: Birth) {
         solitude: 0,
         reservation: 0,
         crowded: false,
+        caller: 0,
+        has_signalled: false,
+        shared_words: [0; SHARED_WORDS],
         tail: &[],
         expected: 0..0,
         old_words: Default::default(),
@@ -255,8 +265,20 @@ impl Thread {
     /// Sometimes lets the others run before this thread orders its stores, since that ends their chance of old values.
     pub(super) fn linger(&mut self, wait: impl FnOnce(&mut Self, Delay)) {
         if self.reservation == 0 && !self.crowded {
-            if let Some(delay) = self.pace.linger() {
+            if let Some(delay) = self.pace.linger(self.caller) {
                 wait(self, delay);
+            }
+        }
+    }
+
+    /// Sometimes lets the others run just after a store that may be a flag or an unlock. A thread that soon takes the
+    /// lock again would otherwise rarely be met outside it.
+    #[inline(never)]
+    fn hand_over(&mut self) {
+        self.has_signalled = false;
+        if self.reservation == 0 && !self.crowded {
+            if let Some(delay) = self.pace.hand_over(self.caller) {
+                self.wait_in_block(delay);
             }
         }
     }
@@ -275,6 +297,10 @@ impl Thread {
                 self.fence(Fence::LOADS);
             }
             self.hart.compute(tail);
+            self.caller = block.last_site.unwrap_or(self.caller);
+            if self.has_signalled {
+                self.hand_over();
+            }
             self.reservation = self.reservation.saturating_sub(1);
             if calls::is_signal_handler(block.pc) {
                 // The thread has come through the kernel.
@@ -330,7 +356,7 @@ impl Thread {
     pub(super) fn before_load(&mut self, step: &Step<Access>) {
         self.hart.compute(&step.flows);
         if let Some(bytes) = self.bytes(&step.effect) {
-            self.load(&step.effect, bytes, Some(step.site));
+            self.load(&step.effect, bytes, Some(step.site.unwrap_or(self.caller)));
         }
     }
 
@@ -435,10 +461,11 @@ impl Thread {
         if bytes.end == self.expected.end {
             self.expected = 0..0;
         }
-        let changed = Cell::new(false);
+        let (changed, site) = (Cell::new(false), step.site.unwrap_or(self.caller));
         let (memory, pages, hart) = self.model();
         let location = pages.locate(bytes.start);
-        memory.store(hart, access, location..location + (bytes.end - bytes.start), step.site, |offset| {
+        let (is_shared, is_unordered) = (memory.is_shared(hart, location), !access.release && hart.has_open_stores());
+        memory.store(hart, access, location..location + (bytes.end - bytes.start), site, |offset| {
             let old = old_is_known.then(|| old_words[((skipped + offset) / WORD) as usize]);
             // SAFETY: the word is aligned, and the guest has just stored to a part of it.
             let new = unsafe { guest_word(first + offset) }.load(Relaxed);
@@ -447,6 +474,10 @@ impl Thread {
         });
         if changed.get() && !access.address_from.overlaps(Set::of(self.process.rules.stack_pointer)) {
             self.pace.published();
+            let word = location / WORD;
+            let known = &mut self.shared_words[word as usize % SHARED_WORDS];
+            *known = if is_shared { word } else { *known };
+            self.has_signalled |= *known == word && is_unordered;
         }
     }
 

@@ -67,6 +67,7 @@ extern "C" {
     pub(super) fn qemu_plugin_insn_data(instruction: *mut c_void, into: *mut u8, len: usize) -> usize;
     pub(super) fn qemu_plugin_insn_size(instruction: *mut c_void) -> usize;
     pub(super) fn qemu_plugin_insn_vaddr(instruction: *mut c_void) -> u64;
+    pub(super) fn qemu_plugin_insn_symbol(instruction: *mut c_void) -> *const c_char;
     pub(super) fn qemu_plugin_insn_haddr(instruction: *mut c_void) -> usize;
     pub(super) fn qemu_plugin_register_vcpu_tb_exec_cb(block: *mut c_void, run: OnRun, reads: Registers, data: usize);
     pub(super) fn qemu_plugin_register_vcpu_insn_exec_cb(at: *mut c_void, run: OnRun, reads: Registers, data: usize);

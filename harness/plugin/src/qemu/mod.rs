@@ -82,6 +82,15 @@ impl Block<'_> {
 }
 
 impl Instruction<'_> {
+    /// The mangled name of its function, if it is in the main program and that has symbols.
+    pub(crate) fn symbol(&self) -> Option<&str> {
+        // SAFETY: the instruction's block is still being translated. QEMU gives null or a string that it never frees.
+        unsafe {
+            let name = ffi::qemu_plugin_insn_symbol(self.raw);
+            (!name.is_null()).then(|| CStr::from_ptr(name))?.to_str().ok()
+        }
+    }
+
     /// Has `callback` called before the instruction runs.
     pub(crate) fn before(&self, callback: ffi::OnRun, reads: Registers, data: usize) {
         // SAFETY: the instruction's block is still being translated.

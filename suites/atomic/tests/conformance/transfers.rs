@@ -170,7 +170,13 @@ pub(crate) fn fence(shmem: &Shmem) {
             // A PE that sleeps in a wait is not there to see a flag that comes early.
             while shmem.version >= (1, 5) && call!(shmem.get("int_test"), flag.start, GE, turn => c_int) == 0 {}
             shmem.wait(flag.start, turn);
-            ensure!(shmem, data.read() == message, "flag {turn} came before its data");
+            // A copy may read its last word twice, and keep the later value.
+            let last = call!(shmem.get("uint64_g"), data.at(LEN - 8), shmem.me => u64);
+            ensure!(
+                shmem,
+                message.ends_with(&last.to_ne_bytes()) && data.read() == message,
+                "flag {turn} came before its data"
+            );
         }
     }
 }

@@ -67,9 +67,11 @@ impl Checker {
         let is_systems =
             |place: &Option<Place>| matches!(place, Some(Place::File { path, .. }) if path.starts_with(&self.system));
         let mut records = summed(records);
-        records.sort_by_key(|record| {
-            (is_systems(&record.access) && is_systems(&record.store), std::cmp::Reverse(record.time))
-        });
+        let is_within_system = |record: &Record| is_systems(&record.access) && is_systems(&record.store);
+        if !records.iter().all(is_within_system) {
+            records.retain(|record| !is_within_system(record));
+        }
+        records.sort_by_key(|record| std::cmp::Reverse(record.time));
         let mut findings = joined(records.iter().take(MOST_CANDIDATES).map(|record| self.finding(record)));
         let is_rusts = |frame: &Frame| frame.file.as_ref().is_some_and(|file| file.contains("/library/"));
         findings.sort_by_key(|finding| finding.access.iter().chain(&finding.store).all(is_rusts));
