@@ -32,7 +32,7 @@ const LIBRARIES: [&str; 12] = [
     "zlib1g-dev",
 ];
 
-const OPTIONS: [&str; 10] = [
+const OPTIONS: [&str; 11] = [
     "--without-default-features",
     "--enable-plugins",
     "--disable-download",
@@ -42,6 +42,8 @@ const OPTIONS: [&str; 10] = [
     "--disable-werror",
     "--disable-debug-info",
     "--disable-containers",
+    // Each read of a register by the plugin would check the types of several objects.
+    "--disable-qom-cast-debug",
     // It runs as fast as at the usual level, and builds sooner.
     "-Doptimization=1",
 ];

@@ -39,12 +39,14 @@ impl Rustc {
     /// The toolchain that cargo would use in `folder`.
     pub(crate) fn locate(folder: &Utf8Path) -> Result<Self> {
         let help = "everyarch needs a Rust toolchain; `rustup show` names the one that this project asks for";
-        let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-        command.args(CHOSEN.get()).args(["--print", "sysroot"]).current_dir(folder).env("RUSTUP_AUTO_INSTALL", "0");
-        let sysroot = process::run(&mut command).map_err(|error| error.help(help))?;
-        let mut rustc = Rustc { sysroot: sysroot.trim_end().into(), details: String::new() };
-        rustc.details = process::run(Command::new(rustc.program("rustc")).arg("-vV"))?;
-        Ok(rustc)
+        let ask = |words: &[&str]| {
+            let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+            command.args(CHOSEN.get()).args(words).current_dir(folder).env("RUSTUP_AUTO_INSTALL", "0");
+            process::run(&mut command).map_err(|error| error.help(help))
+        };
+        // Each start of the compiler is a fair part of a short run.
+        let (sysroot, details) = crate::os::threads::join(|| ask(&["--print", "sysroot"]), || ask(&["-vV"]));
+        Ok(Rustc { sysroot: sysroot?.trim_end().into(), details: details? })
     }
 
     /// One of the toolchain's programs, past rustup's proxy.
