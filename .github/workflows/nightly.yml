@@ -65,3 +65,27 @@ jobs:
       - run: cargo xtask test-arch all --against openmpi
       - run: cargo xtask test-arch all --against ucx
       - run: cargo xtask test-arch all --against ucx-reloc
+
+  checkers:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache-name: checkers
+      - run: cargo xtask test-arch riscv64 --check all
+
+  census:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache-name: census
+      - run: cargo xtask census --shard ${{ matrix.shard }}/4
