@@ -65,7 +65,7 @@ impl Backend for QemuUser {
         args.extend(kit.runtime.iter().flat_map(|runtime| ["-L".to_owned(), runtime.prefix.to_string()]));
         local.identity =
             Some(digest((&qemu, files::stamp(&qemu.program), &args, &kit.agent, rustix::param::page_size())));
-        local.versions.insert("qemu".into(), qemu.version);
+        local.versions.insert(if cell.check.is_some() { "qemu-with-plugins" } else { "qemu" }.into(), qemu.version);
         // QEMU puts the process's id in place of `%d`, and refuses a path with any other `%`.
         if let Some(folder) = options.call_logs.as_ref().filter(|folder| !folder.as_str().contains('%')) {
             args.extend(["-d".into(), "strace,unimp".into(), "-D".into(), format!("{folder}/%d")]);

@@ -134,6 +134,10 @@ impl Evidence<'_> {
         if let Some(at) = causes.iter().position(|cause| *cause == Cause::AddressSpace) {
             causes.insert(at + 1, Cause::CpuFeature);
         }
+        // The rules for NaN are the ISA's, and have always been reported as that.
+        if causes == [Cause::Nan] {
+            causes.push(Cause::Arch);
+        }
         let fails_natively = causes == [Cause::Everywhere] && self.samples().iter().any(|s| s.traits.is_native());
         Explanation {
             binary: binary.to_owned(),

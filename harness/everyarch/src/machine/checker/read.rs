@@ -115,7 +115,8 @@ impl Checker {
 
     fn is_ignored(&self, finding: &Finding) -> bool {
         let frames = finding.access.iter().chain(&finding.store);
-        let mut names = frames.flat_map(|frame| [&frame.function, &frame.file, &frame.object]).flatten();
+        let mut names =
+            frames.flat_map(|frame| [Some(frame.name()), frame.file.as_deref(), frame.object.as_deref()]).flatten();
         names.any(|name| self.ignored.iter().any(|pattern| fits(pattern, name)))
     }
 }
