@@ -109,7 +109,10 @@ impl Config {
             }
         }
         if project.ignore_findings.contains_key(&Check::MemoryOrder) {
-            let error = source.error_about("memory-order", "an old value fails a test by the test's own assertions");
+            let error = source.error_about(
+                "memory-order",
+                "`[ignore-findings]` cannot have `memory-order`, since a test's own assertions fail it",
+            );
             return Err(error.help("skip the test in a `[[test]]` table with `checks = \"memory-order\"`"));
         }
         project.share.iter_mut().for_each(|path| source.resolve(path));

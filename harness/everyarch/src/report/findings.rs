@@ -175,7 +175,7 @@ pub(super) fn checkers_notes(results: &Results) -> Vec<String> {
         if total > 0 {
             let (values, tests) = (count(total as usize, "old value"), count(counts.len(), "test"));
             notes.push(format!("{} tried {values}, in {tried} of {tests}; a pass is no proof", cell.id()));
-        } else if !counts.is_empty() {
+        } else if !counts.is_empty() && cell.error.is_none() {
             notes.push(format!("{} found no load to give an old value to, so its passes show nothing", cell.id()));
         }
     }

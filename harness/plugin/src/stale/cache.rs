@@ -3,7 +3,7 @@
 //! Linux makes a page's contents fetchable once, when it first maps the page executable. So stores count only after
 //! that, and each byte has a state of its own, because data may lie beside code.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::space::{FrameId, Space};
@@ -148,6 +148,8 @@ pub(crate) struct Cache {
     protocol: Protocol,
     pub(crate) space: Space,
     frames: BTreeMap<FrameId, Frame>,
+    /// The private pages that had contents when they became executable. They get a frame at their next store or fetch.
+    flushed: BTreeSet<u64>,
     origins: Vec<Origin>,
     origin_indices: HashMap<Origin, u32>,
     now: Time,
@@ -177,6 +179,7 @@ impl Cache {
             protocol,
             space: Space::default(),
             frames: BTreeMap::new(),
+            flushed: BTreeSet::new(),
             origins: Vec::new(),
             origin_indices: HashMap::new(),
             now: 0,
@@ -194,6 +197,19 @@ impl Cache {
         for id in frames.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.frames.remove(&id);
         }
+        for page in self.flushed.range(range).copied().collect::<Vec<_>>() {
+            self.flushed.remove(&page);
+        }
+    }
+
+    /// Whether the kernel has made its one flush of a private page.
+    pub(crate) fn was_flushed(&self, page: u64) -> bool {
+        self.flushed.contains(&page) || self.frames.contains_key(&FrameId::Private(page))
+    }
+
+    /// Notes that it has, for these `pages`.
+    pub(crate) fn note_flushed(&mut self, pages: Vec<u64>) {
+        self.flushed.extend(pages);
     }
 
     /// Takes the new list of shared mappings. A file that has none left is forgotten, since its number can be reused.
@@ -210,7 +226,7 @@ impl Cache {
         let mut changed = false;
         for (page, offsets) in by_page(address..address + values.len() as u64) {
             let id = self.space.frame(page);
-            if self.space.is_executable(page) {
+            if self.space.is_executable(page) || self.flushed.contains(&page) {
                 // The fault that brings the page in comes before the store, and so does the kernel's flush.
                 self.frames.entry(id).or_insert_with(new_frame);
             }

@@ -7,6 +7,7 @@ pub(crate) mod cache;
 mod space;
 mod vdso;
 mod watched;
+mod written;
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -198,6 +199,8 @@ fn follow_mappings(call: &Call, result: u64) -> bool {
                 if state.shares && (!ARMED.load(SeqCst) || state.is_shared(&range)) {
                     state.read_shared();
                 }
+                let written = written::pages(range.clone(), |page| !state.cache.was_flushed(page));
+                state.cache.note_flushed(written);
                 WATCHED.set(range, true);
             }
             executable

@@ -49,7 +49,10 @@ impl Conclusion {
                 Some(Check::StaleCode) => (Cause::StaleCode, "runs code that it wrote and did not flush"),
                 Some(Check::Alignment) => (Cause::Alignment, "makes misaligned accesses"),
                 Some(Check::MemoryOrder) => (Cause::MemoryOrder, "fails with old values, and passes without them"),
-                None => (Cause::NoFinding, "fails with no finding, so by itself or by another timing of its threads"),
+                None => (
+                    Cause::NoFinding,
+                    "fails with no finding: by itself, or since a checker is slow and has other timing",
+                ),
             };
             (cause, format!("{words} ({})", cells.join(", ")))
         };

@@ -23,6 +23,18 @@ static int patch(int flushes) {
     return first + ((int (*)(void))code)() != 3;
 }
 
+/* Linux flushes a page only when it first becomes executable, whether or not it is run then. */
+static int commit(int times) {
+    uint32_t *code = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(code, 4096, PROT_READ | PROT_EXEC);
+    for (int value = 1; value <= times; value++) {
+        mprotect(code, 4096, PROT_READ | PROT_WRITE);
+        emit(code, value);
+        mprotect(code, 4096, PROT_READ | PROT_EXEC);
+    }
+    return ((int (*)(void))code)() != times;
+}
+
 static _Alignas(8) char packet[16];
 static char *volatile field = packet + 1;
 
@@ -40,6 +52,8 @@ int main(int argc, char **argv) {
     const char *test = argv[argc - 1];
     if (!strcmp(test, "flushed")) return patch(1);
     if (!strcmp(test, "stale")) return patch(0);
+    if (!strcmp(test, "commits_once")) return commit(1);
+    if (!strcmp(test, "commits_twice")) return commit(2);
     if (!strcmp(test, "stale_child")) return in_child(argv[0], "stale");
     if (!strcmp(test, "stale_successor")) return execle(argv[0], argv[0], "stale", NULL, (char *[]){NULL});
     if (access("writes", F_OK) == 0) write_field();

@@ -27,10 +27,8 @@ fn sound_lock() {
 
 #[test]
 fn broken_anyway() {
-    let gauge = AtomicU32::new(0);
-    let sample = || (0..500).for_each(|step| gauge.store(gauge.load(Relaxed).max(step), Relaxed));
-    std::thread::scope(|scope| [scope.spawn(sample), scope.spawn(sample)].map(drop));
-    assert_eq!(gauge.into_inner(), 1000);
+    count_under_lock(Relaxed);
+    panic!("whatever the total");
 }
 
 #[test]

@@ -37,6 +37,12 @@ fn stale_code_belongs_to_its_test_and_is_in_every_report() {
 }
 
 #[test]
+fn only_the_first_contents_of_a_page_are_flushed_by_the_kernel() {
+    let ran = project(&["commits_once", "commits_twice"]).run("test riscv64 --cmake . --check stale-code");
+    ran.exits(1).outcomes(&[("commits_once", "pass"), ("commits_twice", "fail")]);
+}
+
+#[test]
 fn a_recorded_or_ignored_finding_hides_no_other() {
     let project = project(&["misaligned"]);
     let check = "test riscv64 --cmake . --check alignment";
