@@ -12,17 +12,23 @@ use crate::model::Frame;
 
 /// Keeps each file open once it has been asked about.
 #[derive(Default)]
-pub(crate) struct Symbols(Mutex<HashMap<PathBuf, (Option<Loader>, Option<Functions>)>>);
+pub(crate) struct Symbols(Mutex<HashMap<PathBuf, Tables>>);
+
+/// What a file says of its code, as far as it can be read.
+struct Tables {
+    lines: Option<Loader>,
+    functions: Option<Functions>,
+}
 
 impl Symbols {
     /// The function at `offset` in the file, after those that are inlined there. None if it is no ELF file.
     pub(crate) fn frames(&self, path: &Path, offset: u64) -> Option<Vec<Frame>> {
         let address = elf::address_of(path, offset)?;
         let in_object = Frame { object: path.file_name().map(|name| name.display().to_string()), ..Frame::default() };
-        let (mut loaders, mut frames) = (lock(&self.0), Vec::new());
-        let (loader, functions) =
-            loaders.entry(path.to_owned()).or_insert_with(|| (Loader::new(path).ok(), Functions::read(path)));
-        if let Some(mut found) = loader.as_ref().and_then(|loader| loader.find_frames(address).ok()) {
+        let (mut tables, mut frames) = (lock(&self.0), Vec::new());
+        let read = || Tables { lines: Loader::new(path).ok(), functions: Functions::read(path) };
+        let Tables { lines, functions } = tables.entry(path.to_owned()).or_insert_with(read);
+        if let Some(mut found) = lines.as_ref().and_then(|lines| lines.find_frames(address).ok()) {
             while let Ok(Some(frame)) = found.next() {
                 let function = frame.function.and_then(|name| Some(elf::demangle(&name.raw_name().ok()?)));
                 let (file, line) =

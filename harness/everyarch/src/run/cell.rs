@@ -1,12 +1,9 @@
 //! Runs one target's binaries in one cell, and gives the events.
 
-use std::collections::HashSet;
-use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::again::Halt;
 use super::attempt::Attempter;
@@ -14,21 +11,18 @@ use super::diagnosis::Diagnosis;
 use super::scheduler::{self, Policy};
 use super::{Ready, Run};
 use crate::catalog::{Cell, Rule, TestSettings};
-use crate::framework::{Ask, Batch, Log, Suite, VERDICTS};
-use crate::machine::attach::Attachment;
+use crate::framework::{Log, Suite};
 use crate::machine::checker::Checker;
 use crate::machine::sanitizer;
-use crate::machine::{self, Answer, Machine, SideFile, loadable, probe};
+use crate::machine::{self, Machine, loadable, probe};
 use crate::model::error::Result;
-use crate::model::{Built, Check, Ending, Event, Place, Purpose, Reach, Schedule, Selection, TestId, digest};
+use crate::model::{Built, Check, Event, Place, Reach, Schedule, Selection};
 use crate::os::console::{self, Meter};
-use crate::os::launch::Launch;
-use crate::os::{elf, files, interrupt};
-use crate::project::{Binary, Delegation, Runner};
-use crate::schema::records::Records;
+use crate::os::{elf, interrupt};
+use crate::project::Binary;
 
 /// Emulation may be fifty times slower than the host, so this is for a test of some seconds there.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Why a cell's tests run.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,7 +101,7 @@ impl<'a> CellRun<'a> {
         Ok(machine)
     }
 
-    fn options(&self) -> machine::Options {
+    pub(super) fn options(&self) -> machine::Options {
         let build = &self.ready.build;
         let call_logs = self.call_logs.map(Utf8Path::to_owned);
         machine::Options { call_logs, ..self.run.session.machine_options(&build.sources, &build.builds) }
@@ -126,25 +120,6 @@ impl<'a> CellRun<'a> {
         let selection =
             self.widened(binaries, |binary| host.as_ref().filter(|_| binary.on_host).map_or(&*machine, |host| host));
         CellRun { selection: &selection, ..*self }.run_on(binaries, &*machine, host.as_ref().map(|host| host as _), log)
-    }
-
-    /// The selection, with the whole of each binary that no longer has a test which `--failed` is to run. That test may
-    /// have a new name.
-    fn widened<'m>(&self, binaries: &[&Binary], machine_for: impl Fn(&Binary) -> &'m dyn Machine) -> Selection {
-        let mut selection = self.selection.clone();
-        let Some(failed) = self.run.plan.failed.get(&self.cell.id()).filter(|_| self.round == Round::First) else {
-            return selection;
-        };
-        for binary in binaries {
-            let Some(Some(names)) = failed.0.get(&binary.id.to_string()) else { continue };
-            let Ok(suite) = self.list(binary, &self.run.plan.selection, machine_for(binary)) else { continue };
-            let listing = suite.listing();
-            let known: HashSet<_> = listing.chosen.iter().chain(&listing.passed_over).map(TestId::name).collect();
-            if names.iter().any(|name| !known.contains(name.as_str())) {
-                selection.widen(&binary.id);
-            }
-        }
-        selection
     }
 
     fn run_on(&self, binaries: &[&Binary], machine: &dyn Machine, host: Option<&dyn Machine>, log: &Log) -> Result<()> {
@@ -181,77 +156,7 @@ impl<'a> CellRun<'a> {
         Ok(())
     }
 
-    /// Has the project's own `runner` run `binaries`.
-    fn delegate(
-        &self,
-        runner: &dyn Runner,
-        binaries: &[&Binary],
-        machine: &dyn Machine,
-        diagnosis: &Diagnosis<'_>,
-        log: &Log,
-    ) -> Result<()> {
-        let (store, Ready { kit, build, .. }) = (&self.run.session.store, self.ready);
-        binaries.iter().try_for_each(|binary| self.check(binary))?;
-        let selection = self.selection.in_binaries(binaries.iter().map(|binary| &binary.id)).unwrap_or_default();
-        let rules: Vec<_> = binaries.iter().flat_map(|binary| self.rules_for(binary)).collect();
-        let is_alone = rules.iter().any(|rule| rule.alone);
-        let _turn = ((!is_alone).then(|| self.run.turn.read()), is_alone.then(|| self.run.turn.write()));
-        // A runner would take an emulator that does not start for a test's failure.
-        probe::afresh(machine)?;
-        // A runner cannot tell a recorded failure from a new one.
-        let recorded = self.ready.snapshots.values().filter_map(|accepted| accepted.snapshot.as_ref());
-        let mut records = recorded.filter_map(|snapshot| snapshot.cells.get(&self.cell.id().label));
-        let may_halt = self.halt().is_some_and(Halt::is_armed) && !records.any(Records::has_failure);
-        let halt = || self.run.halt.note_failure();
-        let mut delegate = |attachment: &Attachment<'_>| {
-            let delegation = Delegation {
-                environment: &self.run.session.environment(self.cell.target, kit),
-                attachment,
-                checker: machine.checker(),
-                selection: &selection,
-                rules: &rules,
-                log,
-                given_timeout: self.run.settings.timeout,
-                project_timeout: self.run.session.config.timeout.map(|seconds| seconds.0),
-                default_timeout: DEFAULT_TIMEOUT,
-                jobs: self.run.overlap().and_then(NonZeroUsize::new),
-                halt: may_halt.then_some(&halt),
-                examine: &|binary, test, ending| self.examine(binary, test, ending, machine, diagnosis),
-            };
-            runner.run(build, &delegation)
-        };
-        machine::with_attached(machine, |attachment| match runner.runs_commands() {
-            true => attachment.catching(store, kit, &self.options(), &mut delegate),
-            false => delegate(attachment),
-        })
-    }
-
-    /// Looks closer at a test that failed under its own runner, if its command is just a program of the target.
-    fn examine(
-        &self,
-        binary: &Binary,
-        test: &TestId,
-        ending: &mut Ending,
-        machine: &dyn Machine,
-        diagnosis: &Diagnosis<'_>,
-    ) -> Result<()> {
-        let suite = self.list(binary, self.selection, machine)?;
-        let tests = std::slice::from_ref(test);
-        if !suite.listing().chosen.contains(test) {
-            return Ok(());
-        }
-        let (launch, _) =
-            suite.start(&Batch { tests, purpose: Purpose::Alone, cpus: 1, verdict_file: "/dev/null".as_ref() });
-        if elf::kind_of(&launch.program) != elf::kind_of(&self.ready.kit.agent) {
-            diagnosis.examine_script(ending);
-            return Ok(());
-        }
-        let log = Log::default();
-        let attempter = self.attempter(binary, &*suite, machine, Some(diagnosis), &log);
-        attempter.examine(test, &launch, ending)
-    }
-
-    fn attempter<'b>(
+    pub(super) fn attempter<'b>(
         &self,
         binary: &'b Binary,
         suite: &'b dyn Suite,
@@ -274,11 +179,11 @@ impl<'a> CellRun<'a> {
     }
 
     /// What is to hear of the first failure, unless a failure has further runs to come.
-    fn halt(&self) -> Option<&'a Halt> {
+    pub(super) fn halt(&self) -> Option<&'a Halt> {
         (self.run.plan.retries == 0 && self.cell.check != Some(Check::MemoryOrder)).then_some(&self.run.halt)
     }
 
-    fn timeout(&self, binary: &Binary) -> Duration {
+    pub(super) fn timeout(&self, binary: &Binary) -> Duration {
         let configured = binary.settings.timeout.or(self.run.session.config.timeout).map(|seconds| seconds.0);
         self.run.settings.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT)
     }
@@ -315,7 +220,7 @@ impl<'a> CellRun<'a> {
     }
 
     /// The project's rules for single tests that hold for `binary` in this cell.
-    fn rules_for(&self, binary: &Binary) -> Vec<&'a Rule> {
+    pub(super) fn rules_for(&self, binary: &Binary) -> Vec<&'a Rule> {
         let (spec, name) = (self.cell.spec(), binary.id.to_string());
         self.run.session.config.test.iter().filter(|rule| rule.holds_for(&spec, &name)).collect()
     }
@@ -327,56 +232,10 @@ impl<'a> CellRun<'a> {
     }
 
     /// Says why a binary cannot start, before the loader fails to.
-    fn check(&self, binary: &Binary) -> Result<()> {
+    pub(super) fn check(&self, binary: &Binary) -> Result<()> {
         match binary.protocol.program().filter(|_| !binary.on_host) {
             Some(launch) => loadable::check(launch, self.cell.target, &self.ready.kit),
             None => Ok(()),
         }
-    }
-
-    pub(super) fn list<'b>(
-        &'b self,
-        binary: &'b Binary,
-        selection: &'b Selection,
-        machine: &dyn Machine,
-    ) -> Result<Box<dyn Suite + 'b>> {
-        binary.protocol.list(selection, &Asker { run: self, binary, machine })
-    }
-}
-
-/// Asks one binary for its tests.
-struct Asker<'a> {
-    run: &'a CellRun<'a>,
-    binary: &'a Binary,
-    machine: &'a dyn Machine,
-}
-
-/// An answer from an earlier run, which also says that the binary passed its check.
-#[derive(Serialize, Deserialize)]
-struct KeptAnswer {
-    key: String,
-    text: String,
-}
-
-impl Ask for Asker<'_> {
-    fn ask(&self, launch: &dyn Fn(&Utf8Path) -> Launch) -> Result<Answer> {
-        self.run.check(self.binary)?;
-        let side = SideFile::new(self.machine, VERDICTS);
-        machine::ask(self.machine, launch(&side.path), Some(side), self.run.timeout(self.binary).max(DEFAULT_TIMEOUT))
-    }
-
-    fn ask_once(&self, launch: Launch) -> Result<Answer> {
-        let Ready { kit, build, .. } = self.run.ready;
-        let Some(folder) = &build.lists else { return self.ask(&|_| launch.clone()) };
-        let path = folder.join(digest((launch.program.as_os_str(), &launch.args)));
-        let key = digest((files::stamp(&launch.program), kit.runtime.as_ref().map(|runtime| &runtime.prefix)));
-        if let Some(kept) = files::read_json::<KeptAnswer>(&path).ok().filter(|kept| kept.key == key) {
-            return Ok(Answer::printed(kept.text.into_bytes()));
-        }
-        let answer = self.ask(&|_| launch.clone())?;
-        if answer.succeeded() && !answer.stdout.is_empty() {
-            files::write_json(path, &KeptAnswer { key, text: String::from_utf8_lossy(&answer.stdout).into_owned() })?;
-        }
-        Ok(answer)
     }
 }

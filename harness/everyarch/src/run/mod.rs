@@ -4,11 +4,13 @@ mod again;
 mod attempt;
 mod cell;
 mod debug;
+mod delegation;
 mod diagnosis;
 mod echo;
 mod explain;
 #[cfg(test)]
 mod histories;
+mod listing;
 mod scheduler;
 mod seeds;
 mod session;
