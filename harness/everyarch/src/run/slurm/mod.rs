@@ -2,6 +2,7 @@
 
 mod queue;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -62,7 +63,7 @@ impl Array<'_> {
 
         let states = self.follow(&job);
         let ended = Instant::now();
-        let (mut cells, digest) = (Vec::new(), self.plan.digest());
+        let (mut cells, mut languages, digest) = (Vec::new(), BTreeSet::new(), self.plan.digest());
         for index in 1..=self.count {
             let state = states.get(&index).map_or("unknown", String::as_str);
             let (found, cause) = match read_shard(&folder, index, state, ended) {
@@ -70,7 +71,10 @@ impl Array<'_> {
                 Some(part) if part.shard.as_ref().is_none_or(|shard| shard.plan != digest) => {
                     (Vec::new(), "ran with other settings".to_owned())
                 }
-                part => (part.map(|part| part.cells).unwrap_or_default(), format!("was lost ({state})")),
+                part => {
+                    languages.extend(part.iter().flat_map(|part| part.languages.clone()));
+                    (part.map(|part| part.cells).unwrap_or_default(), format!("was lost ({state})"))
+                }
             };
             for spec in self.plan.for_shard(Shard { index, count: self.count }).own_cells() {
                 let found = found.iter().find(|found| found.id() == spec.id).cloned();
@@ -85,7 +89,10 @@ impl Array<'_> {
         if cells.iter().all(|cell| cell.error.is_none()) {
             files::remove_dir(folder)?;
         }
-        Ok(judge::judge_run(self.plan, cells))
+        let mut results = judge::judge_run(self.plan, cells);
+        results.languages = languages;
+        judge::explain::explain(&mut results);
+        Ok(results)
     }
 
     /// The command for the shard `index`, which is shell text, as `program` is.
