@@ -146,15 +146,18 @@ fn what_the_kernel_decides() {
 
 #[test]
 fn a_file_that_an_earlier_run_left_is_not_taken_for_the_flag_of_a_rebuild() {
-    let faults = [("finds_no_file", "left-over", true)];
-    let source = "#include <stdio.h>\nint finds_no_file(void) { return fopen(\"left\", \"r\") == NULL; }\n";
+    let faults = [("finds_no_file", "left-over", true), ("makes_a_folder", "left-over", true)];
+    let source = "int finds_no_file(void) { return fopen(\"left\", \"r\") == NULL; }\n\
+        int makes_a_folder(void) { return mkdir(\"left\", 0700) == 0 && rmdir(\"left\") == 0; }\n";
     let project = project(source, &faults, "x86_64 riscv64");
     project.run("test riscv64 --cmake . --against few").exits(0);
     let caches = walkdir::WalkDir::new(project.root.join("build")).into_iter().flatten();
     let cache = caches.into_iter().find(|entry| entry.file_name() == "CMakeCache.txt").unwrap();
     std::fs::write(cache.path().with_file_name("left"), "").unwrap();
     let ran = project.run("test x86_64 riscv64 --cmake . --against few --explain");
-    assert_eq!(explanation(ran.exits(1), "finds_no_file")["causes"], serde_json::json!(["left-over"]), "{}", ran.text);
+    for (test, cause, _) in faults {
+        assert_eq!(explanation(ran.exits(1), test)["causes"], serde_json::json!([cause]), "{}", ran.text);
+    }
 }
 
 /// Notes in the file `NAME` of the project on which architecture each test runs.
