@@ -78,9 +78,10 @@ fn gtest_cases_and_ctest_tests_are_reported_one_by_one() {
     assert_eq!(ran.test("Plain.Skips")["reason"], "no sides");
     assert!(ran.cells().iter().all(|cell| cell["problems"].is_null()), "{}", ran.text);
 
+    // The failures were tried on the host too, so there is a second program of this name.
     let mut built = walkdir::WalkDir::new(project.root.join("build")).into_iter().flatten();
-    std::fs::copy(built.find(|file| file.file_name() == "cases").unwrap().path(), project.root.join("prebuilt"))
-        .unwrap();
+    let cases = built.find(|file| file.file_name() == "cases" && file.path().to_string_lossy().contains("riscv64"));
+    std::fs::copy(cases.unwrap().path(), project.root.join("prebuilt")).unwrap();
     project.run("test riscv64 --gtest prebuilt -- Divides/0").exits(0).outcomes(&[("Some/Even.Divides/0", "pass")]);
 }
 

@@ -23,8 +23,9 @@ int main(int count, char **words) {
     CHECK(converter != (iconv_t)-1 && !iconv(converter, &from, &left, &to, &room) && converted[0] == (char)0xa4);
     time_t epoch = 0;
     CHECK(!setenv("TZ", "Asia/Tokyo", 1) && localtime(&epoch)->tm_hour == 9);
-    CHECK(getpwnam("nobody") && getsid(0) > 0 && getsid(0) != getpid());
-    CHECK(count == 1 || getservbyname("ssh", "tcp"));
+    CHECK(getpwnam("nobody") && getsid(0) != getpid());
+    /* In user mode these two are the host's, whose session is 0 if it began outside a container. */
+    CHECK(count == 1 || (getservbyname("ssh", "tcp") && getsid(0) > 0));
     int outer = posix_openpt(O_RDWR);
     CHECK(!unlockpt(outer) && open(ptsname(outer), O_RDWR) >= 0 && !close(outer) && !usleep(100000));
 }"#;
