@@ -100,13 +100,8 @@ impl Config {
         if project.gtest_skip_line.as_ref().is_some_and(|line| line.trim().is_empty()) {
             return Err(source.error_about("gtest-skip-line", "`gtest-skip-line` is empty, so every line would be one"));
         }
-        for rule in &project.test {
-            if rule.skip.as_ref().is_some_and(|reason| reason.trim().is_empty()) {
-                return Err(source.error_about("skip", "`skip` is the reason, and this one is empty"));
-            }
-            if let Some((word, cause)) = rule.modes.iter().find_map(|word| Some((word, word.parse::<Mode>().err()?))) {
-                return Err(source.error_about(word, &cause.to_string()));
-            }
+        if project.test.iter().filter_map(|rule| rule.skip.as_ref()).any(|reason| reason.trim().is_empty()) {
+            return Err(source.error_about("skip", "`skip` is the reason, and this one is empty"));
         }
         if project.ignore_findings.contains_key(&Check::MemoryOrder) {
             let error = source.error_about(
@@ -125,13 +120,15 @@ impl Config {
 
     /// Changes with each setting that may change a result, other than the variables and the libraries.
     pub(crate) fn digest(&self) -> String {
-        let Config { timeout, isolate, guest_root, package, gtest_skip_line, test, ignore_findings, .. } = self;
+        let Config { timeout, isolate, guest_root, package, gtest_skip_line, retries, test, ignore_findings, .. } =
+            self;
         crate::model::digest((
             timeout.map(|seconds| seconds.0),
             isolate,
             guest_root,
             package,
             gtest_skip_line,
+            retries,
             format!("{test:?}"),
             ignore_findings,
         ))
@@ -167,11 +164,21 @@ mod tests {
     }
 
     #[test]
+    fn the_digest_follows_what_may_change_a_result() {
+        let digest = |text| parse(text).unwrap().digest();
+        for text in ["retries = 1", "timeout = 1", "isolate = true", "[[test]]\nname = 'a'\nalone = true"] {
+            assert_ne!(digest(text), digest(""), "{text}");
+        }
+        assert_eq!(digest("[headings]\na = 'b'"), digest(""));
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_line() {
         for (text, start) in [
             ("cpu = \"all\"\ntimeuot = 3", "/p/everyarch.toml:2: unknown field `timeuot`"),
             ("\r\n\r\nmode = \"kernel\"", "/p/everyarch.toml:3: `kernel` is not a mode"),
             ("timeout = -1", "/p/everyarch.toml:1: -1 is not a positive"),
+            ("[[test]]\nname = 'a'\nmodes = ['user', 'kernel']", "/p/everyarch.toml:3: `kernel` is not a mode"),
             ("cpu = 3", "/p/everyarch.toml:1: expected a string or a list"),
             ("new-key = 1\nversion = 2", "/p/everyarch.toml:2: format version 2 needs a newer"),
             ("[variants.\"../x\"]", "/p/everyarch.toml:1: `../x` cannot be a name"),

@@ -103,42 +103,50 @@ impl Choice {
                 OrAll::All => vec![Mode::User, Mode::System],
             },
             cpus: if self.cpu.is_empty() { defaults.cpu.clone() } else { self.cpu.clone() },
-            pages: self.pages.or(defaults.pages.filter(|_| self.image.is_none() && self.check.is_empty())),
+            pages: self.pages.or(defaults.pages.filter(|_| self.image.is_none())),
             image: self.image.clone(),
             boards: self.host.clone(),
         };
         request.boards.sort();
         request.boards.dedup();
 
-        // The command line wins over the file, and a real machine has the cpu and the pages that it has.
+        let overruled = self.overrule(defaults, &mut request);
+        let mut expansion = request.expand()?;
+        if let Some(cell) = expansion.cells.first() {
+            let reasons = overruled.iter().map(|what| format!("everyarch.toml asks for {what}"));
+            expansion.omitted.extend(reasons.map(|reason| omission(cell.target, cell.mode, reason)));
+        }
+        expansion.under(&self.check, request.every_target)
+    }
+
+    /// Takes from `request` what the file asks for and these options rule out. Gives each such thing, with the reason.
+    fn overrule(&self, defaults: &Config, request: &mut Request<'_, '_>) -> Vec<String> {
         let mut overruled = Vec::new();
         if self.picks_real_machine() {
+            let why = "which a real machine cannot be given";
             if self.cpu.is_empty() {
-                overruled.extend(request.named_cpus().map(|cpu| format!("the cpu `{cpu}`")));
+                overruled.extend(request.named_cpus().map(|cpu| format!("the cpu `{cpu}`, {why}")));
                 request.cpus.clear();
             }
             if let (None, Some(OrAll::One(pages))) = (self.pages, request.pages) {
-                overruled.push(format!("{pages} pages"));
+                overruled.push(format!("{pages} pages, {why}"));
                 request.pages = None;
             }
         }
-        // A checker costs too much to sweep unasked.
-        let sweeps = self.has_checks() && self.cpu.is_empty() && request.cpus.iter().any(|word| is_all(word));
-        if sweeps {
-            request.cpus.clear();
+        if self.has_checks() {
+            let other_mode = defaults.mode.filter(|mode| self.mode.is_none() && *mode != OrAll::One(Mode::User));
+            overruled.extend(other_mode.map(|mode| format!("the mode `{mode}`, which --check takes only as --mode")));
+            if !request.modes.contains(&Mode::System) {
+                overruled
+                    .extend(request.pages.take().map(|pages| format!("{pages} pages, and a checker has no guest")));
+            }
+            // A checker costs too much to sweep unasked.
+            if self.cpu.is_empty() && request.cpus.iter().any(|word| is_all(word)) {
+                overruled.push("`all` cpus, which --check takes only as --cpu".to_owned());
+                request.cpus.clear();
+            }
         }
-        let mut expansion = request.expand()?;
-        if let Some(cell) = expansion.cells.first().filter(|_| sweeps) {
-            let reason = "under --check, the `all` cpus of everyarch.toml run only with --cpu all".to_owned();
-            expansion.omitted.push(omission(cell.target, cell.mode, reason));
-        }
-        for (cell, what) in
-            expansion.cells.first().into_iter().flat_map(|cell| overruled.iter().map(move |what| (cell, what)))
-        {
-            let reason = format!("everyarch.toml asks for {what}, which a real machine cannot be given");
-            expansion.omitted.push(omission(cell.target, cell.mode, reason));
-        }
-        expansion.under(&self.check, request.every_target)
+        overruled
     }
 
     /// Whether a checker is asked for.
@@ -430,16 +438,16 @@ mod tests {
             expand_with(&choice, targets, "mode = 'system'").map_err(|error| error.message())
         };
         let labels = ["aarch64 user/neoverse-n1+stale-code", "aarch64 user/neoverse-n1+memory-order"];
-        assert_eq!(expand("aarch64", "", "all").unwrap(), (labels.map(String::from).into(), 1));
+        assert_eq!(expand("aarch64", "", "all").unwrap(), (labels.map(String::from).into(), 2));
         assert_eq!(expand("aarch64", "", "Alignment").unwrap_err(), "aarch64 has no alignment checker");
         assert_eq!(expand("s390x", "", "all").unwrap_err(), "s390x has no stale-code checker");
         assert_eq!(expand("all", "", "alignment").unwrap().0.len(), 2);
         assert_eq!(expand("riscv64", "all", "alignment").unwrap().0.len(), 2);
         let check = Choice { check: vec![OrAll::One(Check::Alignment)], ..Choice::default() };
-        assert_eq!(
-            expand_with(&check, "riscv64", "cpu = 'all'").unwrap(),
-            (vec!["riscv64 user/rva23+alignment".into()], 1)
-        );
+        for (file, omitted) in [("mode = 'user'", 0), ("cpu = 'all'", 1), ("mode = 'all'\npages = '64k'", 2)] {
+            let expansion = expand_with(&check, "riscv64", file).unwrap();
+            assert_eq!(expansion, (vec!["riscv64 user/rva23+alignment".into()], omitted), "{file}");
+        }
         assert_eq!(expand("riscv64", "system", "all").unwrap_err(), "the checkers work only under qemu-user");
     }
 

@@ -1,9 +1,11 @@
 //! Settings for single tests: the `[[test]]` tables of `everyarch.toml`.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use super::Seconds;
 use super::file::one_or_many;
+use super::{Mode, Seconds};
 use crate::model::text::fits;
 use crate::model::{CellSpec, Check};
 
@@ -19,7 +21,7 @@ pub(crate) struct Rule {
     #[serde(default, deserialize_with = "one_or_many")]
     pub(crate) targets: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
-    pub(super) modes: Vec<String>,
+    modes: Vec<Mode>,
     /// With any, it holds only under those checkers.
     #[serde(default, deserialize_with = "one_or_many")]
     checks: Vec<Check>,
@@ -34,7 +36,7 @@ pub(crate) struct Rule {
 /// What the rules say of one test in one cell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct TestSettings {
-    pub(crate) timeout: Option<std::time::Duration>,
+    pub(crate) timeout: Option<Duration>,
     /// Whether it has a process of its own.
     pub(crate) isolate: bool,
     /// Whether no other test may run meanwhile.
@@ -53,19 +55,18 @@ impl TestSettings {
 impl Rule {
     /// Whether it holds for `binary` in `cell`.
     pub(crate) fn holds_for(&self, cell: &CellSpec, binary: &str) -> bool {
-        let among =
-            |list: &[String], word: &str| list.is_empty() || list.iter().any(|known| known.eq_ignore_ascii_case(word));
-        among(&self.targets, &cell.id.target)
-            && among(&self.modes, &cell.mode)
+        (self.targets.is_empty() || self.targets.contains(&cell.id.target))
+            && (self.modes.is_empty() || self.modes.iter().any(|mode| mode.to_string() == cell.mode))
             && (self.checks.is_empty() || cell.check.is_some_and(|check| self.checks.contains(&check)))
             && self.binary.as_ref().is_none_or(|pattern| fits(pattern, binary))
     }
 
-    /// What `rules` say of the test `name`. A later rule's time or reason takes the place of an earlier one's.
-    pub(crate) fn settings(rules: &[&Rule], name: &str) -> TestSettings {
+    /// What `rules` say of the test `name`. A later rule's time or reason takes the place of an earlier one's, and
+    /// no rule has a say in the time if the command line has `given` a limit.
+    pub(crate) fn settings(rules: &[&Rule], name: &str, given: Option<Duration>) -> TestSettings {
         let mut settings = TestSettings::default();
         for rule in rules.iter().filter(|rule| rule.name.iter().any(|pattern| fits(pattern, name))) {
-            settings.timeout = rule.timeout.map(|seconds| seconds.0).or(settings.timeout);
+            settings.timeout = rule.timeout.filter(|_| given.is_none()).map(|seconds| seconds.0).or(settings.timeout);
             settings.skip = rule.skip.clone().or(settings.skip);
             settings.isolate |= rule.isolate;
             settings.alone |= rule.alone;

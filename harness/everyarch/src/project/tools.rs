@@ -13,7 +13,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::model::error::{Context, Result};
 use crate::os::{files, role};
-use crate::store::{Staging, Store};
+use crate::store::{Staging, Store, packages};
 
 /// Names the cross file that `meson setup` gets when it is given none.
 pub(super) const MESON_CROSS_FILE: &str = "EVERYARCH_MESON_CROSS_FILE";
@@ -30,15 +30,12 @@ pub(crate) struct BuildTool {
 pub(super) const CMAKE: BuildTool =
     BuildTool { programs: &["cmake", "ctest"], packages: &["cmake", "cmake-data"], adjust: |_| Ok(()) };
 pub(super) const MAKE: BuildTool = BuildTool { programs: &["make"], packages: &["make"], adjust: |_| Ok(()) };
-pub(super) const NINJA: BuildTool = BuildTool { programs: &["ninja"], packages: &["ninja-build"], adjust: |_| Ok(()) };
+pub(super) const NINJA: BuildTool = BuildTool { programs: &["ninja"], packages: packages::NINJA, adjust: |_| Ok(()) };
 pub(super) const MESON: BuildTool = BuildTool { programs: &["meson"], packages: &["meson"], adjust: adjust_meson };
-pub(super) const PYTHON: BuildTool = BuildTool {
-    programs: &["python3"],
-    packages: &["python3-minimal", "python3.13-minimal", "libpython3.13-stdlib"],
-    adjust: |_| Ok(()),
-};
+pub(super) const PYTHON: BuildTool =
+    BuildTool { programs: &["python3"], packages: packages::PYTHON, adjust: |_| Ok(()) };
 const PKG_CONFIG: BuildTool =
-    BuildTool { programs: &["pkg-config"], packages: &["pkgconf", "pkgconf-bin"], adjust: |_| Ok(()) };
+    BuildTool { programs: &["pkg-config"], packages: packages::PKG_CONFIG, adjust: |_| Ok(()) };
 pub(super) const AUTOTOOLS: BuildTool = BuildTool {
     programs: &["autoreconf", "autoconf", "autoheader", "autom4te", "automake", "aclocal", "libtoolize", "m4"],
     packages: &["autoconf", "autoconf-archive", "automake", "autopoint", "autotools-dev", "libtool", "m4", "pkgconf"],

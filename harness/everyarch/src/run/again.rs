@@ -1,13 +1,13 @@
 //! `--retries` and `--fail-fast`: what a run does once a test has failed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cell::{CellRun, Round};
 use crate::framework::Log;
 use crate::judge::{self, Events};
-use crate::model::{Event, Narrowing, Purpose};
-use crate::schema::CellResult;
+use crate::model::{Event, Narrowing, Place, Purpose, TestId};
+use crate::schema::{CellResult, TestResult};
 
 /// Whether a run is to stop at its first unexpected failure, and whether that has come.
 #[derive(Default)]
@@ -44,34 +44,40 @@ impl CellRun<'_> {
         (result, own.pop_first().map(|(_, events)| events).unwrap_or_default())
     }
 
+    /// Runs `tests` again, each by its binary's name and its own, and each in a process to itself.
+    pub(super) fn only<'n>(&self, tests: impl Iterator<Item = (&'n String, &'n String)>) -> Vec<Event> {
+        let mut names = BTreeMap::<_, Option<Vec<_>>>::new();
+        for (binary, name) in tests {
+            names.entry(binary.clone()).or_default().get_or_insert_default().push(TestId::name_in(name).to_owned());
+        }
+        let selection = self.selection.narrowed(Narrowing(names)).alone();
+        CellRun { selection: &selection, round: Round::Further, ..*self }.events(&|_| true)
+    }
+
+    /// What `events` come to, with the `further` ones of a later run.
+    pub(super) fn judge_with(&self, events: Vec<Event>, further: Vec<Event>) -> (CellResult, Vec<Event>) {
+        let log = Log::continuing(events);
+        log.adopt(Log::continuing(further), &HashSet::new());
+        self.judge(log.into_events())
+    }
+
     /// Runs the cell's tests, and those that fail again, for as long as the plan allows.
     pub(super) fn with_retries(&self) -> (CellResult, Vec<Event>) {
         let (mut result, mut events) = self.judge(self.events(&|_| true));
+        // What the compiler refuses, it would refuse again.
+        let may_retry = |test: &&TestResult| {
+            test.outcome.is_failure()
+                && !test.expected
+                && test.tries <= self.run.plan.retries
+                && test.ran_on != Place::Compiler
+        };
         for _ in 0..self.run.plan.retries {
-            let mut failed = BTreeMap::<_, Vec<_>>::new();
-            // What the compiler refuses, it would refuse again.
-            let may_retry = |test: &&crate::schema::TestResult| {
-                test.outcome.is_failure()
-                    && !test.expected
-                    && test.tries <= self.run.plan.retries
-                    && test.ran_on != crate::model::Place::Compiler
-            };
-            for test in result.tests.iter().filter(may_retry) {
-                failed
-                    .entry(test.binary.clone())
-                    .or_default()
-                    .push(crate::model::TestId::name_in(&test.name).to_owned());
-            }
+            let failed: Vec<_> = result.tests.iter().filter(may_retry).map(|test| (&test.binary, &test.name)).collect();
             if failed.is_empty() || result.error.is_some() {
                 break;
             }
-            let selection = self
-                .selection
-                .narrowed(Narrowing(failed.into_iter().map(|(binary, names)| (binary, Some(names))).collect()));
-            let retry = CellRun { selection: &selection.alone(), round: Round::Further, ..*self }.events(&|_| true);
-            let log = Log::continuing(events);
-            log.adopt(Log::continuing(retry.into_iter().filter_map(as_retry).collect()), &Default::default());
-            (result, events) = self.judge(log.into_events());
+            let retry = self.only(failed.into_iter()).into_iter().filter_map(as_retry);
+            (result, events) = self.judge_with(events, retry.collect());
         }
         (result, events)
     }

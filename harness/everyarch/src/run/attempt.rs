@@ -65,8 +65,7 @@ impl Attempter<'_> {
         if let Some(diagnosis) = self.diagnosis.filter(|_| is_by_itself && ending.exit != Exit::Code(0)) {
             diagnosis.rule_out_our_faults(self.machine, &launch, &ending, report.verdicts.len() < tests.len())?;
         }
-        let ran_on = if self.place == Place::Cell { self.machine.place_of(&launch.program) } else { self.place };
-        ending.place = ran_on;
+        let ran_on = ending.place;
         let is_well = ending.is_orderly() && report.verdicts.len() == tests.len();
         let is_flagged = observation.as_ref().is_some_and(|observation| !observation.faults.is_empty());
         if is_flagged || !is_well || report.verdicts.iter().any(|(_, verdict)| verdict.outcome.is_failure()) {
@@ -131,6 +130,7 @@ impl Attempter<'_> {
         let ticket = SideFile::new(self.machine, "check").path;
         checker.inspect(|_| launch.set(checker::VARIABLE, &ticket));
         adjust(&mut launch);
+        let place = if self.place == Place::Cell { self.machine.place_of(&launch.program) } else { self.place };
         let mut watch = Watch {
             attempter: self,
             tests,
@@ -159,8 +159,9 @@ impl Attempter<'_> {
             verdict.took.get_or_insert(watch.stopwatch.took(test));
         }
         let took = now - watch.began.unwrap_or(now);
-        let ending = Ending { exit, stop, running, took, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
-        let has_started = stop.is_none() && self.machine.place_of(&launch.program) == Place::Cell;
+        let ending =
+            Ending { exit, stop, running, took, place, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
+        let has_started = stop.is_none() && place == Place::Cell;
         let has_failed =
             !ending.is_orderly() || !matches!(&report.verdicts[..], [(_, only)] if !only.outcome.is_failure());
         let observation = checker.map(|checker| checker.observe(ticket.as_ref(), has_started, has_failed));

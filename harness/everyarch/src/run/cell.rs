@@ -10,7 +10,7 @@ use super::attempt::Attempter;
 use super::diagnosis::Diagnosis;
 use super::scheduler::{self, Policy};
 use super::{Ready, Run};
-use crate::catalog::{Cell, Rule, TestSettings};
+use crate::catalog::{Cell, Rule};
 use crate::framework::{Log, Suite};
 use crate::machine::checker::Checker;
 use crate::machine::sanitizer;
@@ -180,7 +180,8 @@ impl<'a> CellRun<'a> {
 
     /// What is to hear of the first failure, unless a failure has further runs to come.
     pub(super) fn halt(&self) -> Option<&'a Halt> {
-        (self.run.plan.retries == 0 && self.cell.check != Some(Check::MemoryOrder)).then_some(&self.run.halt)
+        let runs_again = self.cell.check.map_or(self.run.plan.retries > 0, |check| check == Check::MemoryOrder);
+        (!runs_again).then_some(&self.run.halt)
     }
 
     pub(super) fn timeout(&self, binary: &Binary) -> Duration {
@@ -204,7 +205,7 @@ impl<'a> CellRun<'a> {
         let build_name = self.run.plan.build_name(self.ready.build.flavours.get(&binary.id.package));
         let rules = self.rules_for(binary);
         let policy = Policy {
-            settings: &|name| self.settings(&rules, name),
+            settings: &|name| Rule::settings(&rules, name, self.run.settings.timeout),
             halt: self.halt(),
             turn: &self.run.turn,
             isolate: self.run.settings.isolate
@@ -223,12 +224,6 @@ impl<'a> CellRun<'a> {
     pub(super) fn rules_for(&self, binary: &Binary) -> Vec<&'a Rule> {
         let (spec, name) = (self.cell.spec(), binary.id.to_string());
         self.run.session.config.test.iter().filter(|rule| rule.holds_for(&spec, &name)).collect()
-    }
-
-    /// What `rules` say of the test `name`. The command line's limit wins.
-    fn settings(&self, rules: &[&Rule], name: &str) -> TestSettings {
-        let settings = Rule::settings(rules, name);
-        TestSettings { timeout: settings.timeout.filter(|_| self.run.settings.timeout.is_none()), ..settings }
     }
 
     /// Says why a binary cannot start, before the loader fails to.

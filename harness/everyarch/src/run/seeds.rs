@@ -1,15 +1,18 @@
 //! Runs a cell's tests under a checker. That of memory order has them run under one seed after another.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use super::cell::{CellRun, Round};
-use crate::framework::Log;
-use crate::model::{AttemptId, Event, Narrowing, Observation, Schedule, TestId};
+use super::cell::CellRun;
+use crate::model::{AttemptId, Event, Observation, Schedule};
 use crate::schema::CellResult;
 
 /// A test, by its binary's name and its own.
 type Name = (String, String);
+
+fn parts((binary, test): &Name) -> (&String, &String) {
+    (binary, test)
+}
 
 /// The tests of the attempts in `events` whose observation `takes` holds for.
 fn observed(events: &[Event], takes: impl Fn(&Observation) -> bool) -> HashMap<AttemptId, Name> {
@@ -54,22 +57,10 @@ impl CellRun<'_> {
                 break;
             }
             let run = CellRun { schedule: Schedule::of(seed), ..*self };
-            let further = run.with_control(run.only(left.iter())).into_iter().filter(is_news);
-            let log = Log::continuing(events);
-            log.adopt(Log::continuing(further.collect()), &HashSet::new());
-            log.tell(Event::Closed(started.elapsed()));
-            (result, events) = self.judge(log.into_events());
+            let further = run.with_control(run.only(left.iter().map(parts))).into_iter().filter(is_news);
+            (result, events) = self.judge_with(events, further.chain([Event::Closed(started.elapsed())]).collect());
         }
         (result, events)
-    }
-
-    fn only<'n>(&self, tests: impl Iterator<Item = &'n Name>) -> Vec<Event> {
-        let mut names = BTreeMap::<_, Option<Vec<_>>>::new();
-        for (binary, name) in tests {
-            names.entry(binary.clone()).or_default().get_or_insert_default().push(TestId::name_in(name).to_owned());
-        }
-        CellRun { selection: &self.selection.narrowed(Narrowing(names)), round: Round::Further, ..*self }
-            .events(&|_| true)
     }
 
     /// `events`, with old values under suspicion only for the tests that pass under the same seed without any.
@@ -79,7 +70,7 @@ impl CellRun<'_> {
             return events;
         }
         let control = CellRun { schedule: self.schedule.control(), ..*self };
-        let (result, _) = self.judge(control.only(suspected.values()));
+        let (result, _) = self.judge(control.only(suspected.values().map(parts)));
         let passed = result.tests.into_iter().filter(|test| !test.outcome.is_failure());
         let passed: HashSet<_> = passed.map(|test| (test.binary, test.name)).collect();
         for event in &mut events {

@@ -13,6 +13,7 @@ mod kit;
 mod libclang;
 mod manifest;
 mod mirror;
+pub(crate) mod packages;
 mod plugin;
 mod profiler;
 mod qemu;

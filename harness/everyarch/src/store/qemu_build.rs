@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::apt::SUITE;
 use super::index::Follow;
 use super::tree::{Recipe, without_qemu_settings};
-use super::{Qemu, SHARED, Staging, Store, Versions, source};
+use super::{Qemu, SHARED, Staging, Store, Versions, packages, source};
 use crate::catalog::Target;
 use crate::model::error::{Context, Error, Result};
 use crate::model::text::quote;
@@ -155,7 +155,7 @@ impl Store {
         let program = |name: &str, packages: &[&str]| {
             script(base.join(name), format!("exec {}", quote(self.host_program(name, packages)?)))
         };
-        let python = program("python3", &["python3-minimal", "python3.13-minimal", "libpython3.13-stdlib"])?;
+        let python = program("python3", packages::PYTHON)?;
 
         // `configure` would have pip put Meson into a virtual environment, and Debian's Python comes without pip.
         let meson = self.host_tree("meson-module", &["meson"], |_| Ok(()))?;
@@ -173,8 +173,8 @@ impl Store {
         let (root, folder) = (quote(sysroot), quote(&libraries));
         Ok(Tools {
             cc: script(base.join("cc"), format!("exec cc --sysroot={root} -B{folder} -L{folder} {linker}"))?,
-            ninja: program("ninja", &["ninja-build"])?,
-            pkg_config: program("pkg-config", &["pkgconf", "pkgconf-bin"])?,
+            ninja: program("ninja", packages::NINJA)?,
+            pkg_config: program("pkg-config", packages::PKG_CONFIG)?,
             python,
             python_modules: meson.join("usr/lib/python3/dist-packages"),
         })

@@ -87,10 +87,9 @@ impl<'a> Teller<'a> {
         given_timeout.or(project_timeout).unwrap_or(default_timeout)
     }
 
-    /// What the project says of `test`. The command line's limit wins.
+    /// What the project says of `test`.
     pub(in crate::project) fn settings(&self, test: &TestId) -> TestSettings {
-        let settings = Rule::settings(self.delegation.rules, test.name());
-        TestSettings { timeout: settings.timeout.filter(|_| self.delegation.given_timeout.is_none()), ..settings }
+        Rule::settings(self.delegation.rules, test.name(), self.delegation.given_timeout)
     }
 
     /// Tells that `test` is skipped, if the project says so, and gives whether it is.
