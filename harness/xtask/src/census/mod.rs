@@ -2,6 +2,7 @@
 
 mod compare;
 mod list;
+mod loopback;
 mod native;
 mod ours;
 mod source;
@@ -67,6 +68,7 @@ impl Places {
         }
         command
             .env_remove("LD_LIBRARY_PATH")
+            .env_remove("RUST_BACKTRACE")
             .env("CARGO_INCREMENTAL", "0")
             .env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
         command.current_dir(&self.source).stdin(std::process::Stdio::null());
@@ -79,6 +81,11 @@ impl Places {
         let log = std::fs::File::create(&path)?;
         command.stdout(log.try_clone()?).stderr(log).status().with_context(|| format!("cannot start {command:?}"))?;
         Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+    }
+
+    /// The same for a command that runs tests, which get no network but loopback.
+    fn tested(&self, name: &str, command: &Command) -> Result<String> {
+        self.logged(name, &mut loopback::confine(command))
     }
 }
 

@@ -14,13 +14,26 @@ use super::list::{Kind, Project};
 
 const HOST: [&str; 3] = [std::env::consts::ARCH, "--mode", "native"];
 
-/// Each script gets the project's options as its arguments.
-const CMAKE: &str = "cmake -S . -B native -DCMAKE_BUILD_TYPE=Debug \"$@\"; cmake --build native --parallel $(nproc)
-    GTEST_OUTPUT=xml:$PWD/native/cases/ ctest --test-dir native -C Debug --output-junit report.xml";
-const MESON: &str = "test -e native/build.ninja || meson setup native \"$@\"; meson test -C native";
+/// Shell text for a build system. The first gets the project's options as its arguments.
+struct Steps {
+    build: &'static str,
+    test: &'static str,
+}
+
+const CMAKE: Steps = Steps {
+    build: "cmake -S . -B native -DCMAKE_BUILD_TYPE=Debug \"$@\"; cmake --build native --parallel $(nproc)",
+    test: "GTEST_OUTPUT=xml:$PWD/native/cases/ ctest --test-dir native -C Debug --output-junit report.xml",
+};
+const MESON: Steps = Steps {
+    build: "test -e native/build.ninja || meson setup native \"$@\"; meson compile -C native",
+    test: "meson test -C native",
+};
 /// In a copy, since everyarch would otherwise have to undo the configuration.
-const AUTOTOOLS: &str = "mkdir -p ../native; test -e ../native/Makefile || cp -a . ../native; cd ../native
-    test -e configure || autoreconf -fi; test -e Makefile || ./configure \"$@\"; make -j$(nproc); make -k -w check";
+const AUTOTOOLS: Steps = Steps {
+    build: "mkdir -p ../native; test -e ../native/Makefile || cp -a . ../native; cd ../native
+        test -e configure || autoreconf -fi; test -e Makefile || ./configure \"$@\"; make -j$(nproc)",
+    test: "cd ../native; make -k -w check",
+};
 
 pub(super) fn run(project: &Project, places: &Places) -> Result<Verdicts> {
     let in_cell = |words: &[&str]| -> Result<Command> {
@@ -28,15 +41,20 @@ pub(super) fn run(project: &Project, places: &Places) -> Result<Verdicts> {
         command.arg("exec").args(HOST).arg("--").args(words);
         Ok(command)
     };
-    let script =
-        |text: &str, options: &[String]| places.logged("native", in_cell(&["sh", "-ec", text, "sh"])?.args(options));
+    let script = |steps: Steps, options: &[String]| {
+        places.logged("native-build", in_cell(&["sh", "-ec", steps.build, "sh"])?.args(options))?;
+        places.tested("native", &in_cell(&["sh", "-ec", steps.test])?)
+    };
     let built = places.source.join("native");
     match project.kind {
         Kind::Cargo => {
             let has_packages = project.settings.contains_key("debian-packages");
-            let mut cargo = if has_packages { in_cell(&["cargo"])? } else { places.command("cargo") };
-            cargo.args(["test", "--no-fail-fast"]).args(&project.options).arg("--").args(project.filter());
-            Ok(in_libtests_lines(&places.logged("native", &mut cargo)?))
+            let cargo = || if has_packages { in_cell(&["cargo"]) } else { Ok(places.command("cargo")) };
+            places.logged("native-build", cargo()?.arg("fetch"))?;
+            places.logged("native-build", cargo()?.args(["test", "--no-run"]).args(&project.options))?;
+            let mut test = cargo()?;
+            test.args(["test", "--no-fail-fast"]).args(&project.options).arg("--").args(project.filter());
+            Ok(in_libtests_lines(&places.tested("native", &test)?))
         }
         Kind::Cmake => {
             let _ = (fs::remove_dir_all(built.join("cases")), fs::remove_file(built.join("report.xml")));
@@ -60,7 +78,7 @@ pub(super) fn run(project: &Project, places: &Places) -> Result<Verdicts> {
             let mut program = places.command(super::ours::build_gtest(project, places, "native", &HOST)?);
             program.arg(format!("--gtest_filter={}-{}", patterns(&project.only), patterns(&project.skip)));
             let skip_line = project.settings.get("gtest-skip-line").and_then(toml::Value::as_str);
-            Ok(in_gtests_lines(&places.logged("native", program.arg("--gtest_color=no"))?, skip_line))
+            Ok(in_gtests_lines(&places.tested("native", program.arg("--gtest_color=no"))?, skip_line))
         }
     }
 }

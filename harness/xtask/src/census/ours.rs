@@ -1,6 +1,6 @@
 //! Runs a project under everyarch, and reads the result.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::Places;
@@ -49,22 +49,32 @@ pub(super) fn build_gtest(project: &Project, places: &Places, name: &str, cell: 
         &format!("{name}-build"),
         build.current_dir(&folder).arg("exec").args(cell).args(["--", "sh", "-ec", &project.script]),
     )?;
-    Ok(folder.join(&project.program))
+    let program = folder.join(&project.program);
+    ensure!(program.exists(), "its script built no {} for {name}", project.program);
+    Ok(program)
 }
 
 pub(super) fn run(project: &Project, places: &Places, target: &str) -> Result<()> {
     let json = places.results.join(format!("{target}.json"));
     let _ = std::fs::remove_file(&json);
-    let mut command = places.everyarch()?;
-    command.args(["test", target, "--mode", if project.kernel { "all" } else { "user" }, "--json"]).arg(json);
-    match project.kind {
-        Kind::Cargo => &mut command,
-        Kind::Cmake => command.arg("--cmake=."),
-        Kind::Meson => command.arg("--meson=."),
-        Kind::Autotools => command.arg("--autotools=."),
-        Kind::Gtest => command.arg("--gtest").arg(build_gtest(project, places, target, &[target])?),
+    let cells = [target, "--mode", if project.kernel { "all" } else { "user" }];
+    let source = match project.kind {
+        Kind::Cargo => None,
+        Kind::Cmake => Some("--cmake=.".to_owned()),
+        Kind::Meson => Some("--meson=.".to_owned()),
+        Kind::Autotools => Some("--autotools=.".to_owned()),
+        Kind::Gtest => Some(format!("--gtest={}", build_gtest(project, places, target, &[target])?.display())),
     };
-    places.logged(target, command.args(&project.options).arg("--").args(project.filter())).map(drop)
+    let test = || {
+        let mut command = places.everyarch()?;
+        command.arg("test").args(cells).args(&source).args(&project.options);
+        anyhow::Ok(command)
+    };
+    places.logged(&format!("{target}-fetch"), places.everyarch()?.arg("fetch").args(cells))?;
+    places.logged(&format!("{target}-no-run"), test()?.arg("--no-run"))?;
+    let mut run = test()?;
+    run.args(["--offline", "--no-host-check", "--json"]).arg(json).arg("--").args(project.filter());
+    places.tested(target, &run).map(drop)
 }
 
 pub(super) fn read(places: &Places, target: &str) -> Result<Vec<Cell>> {
