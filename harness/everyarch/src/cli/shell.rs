@@ -38,7 +38,8 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
         return open.run(launch, Streams::Inherited);
     }
     let size = tcgetwinsize(std::io::stdin()).context(|| "cannot read the terminal's size".into())?;
-    let launch = launch.with_args(["-c", &format!("stty rows {} cols {}; exec sh -i", size.ws_row, size.ws_col)]);
+    let launch =
+        launch.with_args(["-c", &format!("stty rows {} cols {}; exec busybox sh -i", size.ws_row, size.ws_col)]);
     // Fetching and booting print progress and may be interrupted, so they come before the terminal is raw.
     open.run(Launch::here("/bin/true", []), Streams::Captured)?;
     let _raw = RawTerminal::enter()?;

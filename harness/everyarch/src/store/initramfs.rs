@@ -1,4 +1,4 @@
-//! The guest's root file system: BusyBox, the C library, the kernel's modules and the agent.
+//! The guest's root file system: BusyBox, a shell, the C library, the kernel's modules and the agent.
 
 use std::io::Write;
 
@@ -29,7 +29,7 @@ mount -t devpts -o ptmxmode=666 devpts /dev/pts
 mount -t tmpfs -o mode=1777 shm /dev/shm
 mount -t tmpfs -o mode=1777 tmp /tmp
 chmod 1777 /run/everyarch
-chmod 755 /
+chmod 755 / /root
 ln -s /proc/self/fd /dev/fd; ln -s fd/0 /dev/stdin; ln -s fd/1 /dev/stdout; ln -s fd/2 /dev/stderr
 for module in /modules/*.ko; do [ ! -e "$module" ] || insmod "$module" || true; done
 rm -rf /modules
@@ -54,6 +54,20 @@ impl Store {
         }
     }
 
+    /// Debian's `sh`, where the guest has Debian's glibc. BusyBox is a shell only if it is started under that name, and a
+    /// test may give any.
+    fn dash(&self, target: &Target) -> Result<Option<Utf8PathBuf>> {
+        let tools = &target.tools;
+        let is_debians = tools.busybox.is_none() && tools.sysroot.is_none() && tools.cc.is_none();
+        let Some(debian) = target.debian.as_ref().filter(|_| is_debians && target.lacks_packages().is_none()) else {
+            return Ok(None);
+        };
+        let (what, packages) = (format!("a shell for {}", target.name), vec!["dash".into()]);
+        let only = vec!["*/bin/dash".into()];
+        let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only };
+        Ok(Some(self.tree_of_either_release(&target.name, "dash", &recipe)?.join("bin/dash")))
+    }
+
     /// Gives the archive. `setup` holds shell commands to run before the agent starts.
     pub(crate) fn initramfs(
         &self,
@@ -63,10 +77,11 @@ impl Store {
         agent: &Utf8Path,
         setup: &str,
     ) -> Result<Utf8PathBuf> {
-        let busybox = self.busybox(target)?;
-        let key = (kernel, &runtime.prefix, agent, setup, INIT, files::stamp(&busybox));
+        let (busybox, dash) = (self.busybox(target)?, self.dash(target)?);
+        let key = (kernel, &runtime.prefix, agent, setup, INIT, files::stamp(&busybox), &dash);
         let entry = self.entry(&target.name, "initramfs", key, |staging| {
             let mut copied = vec![("bin/busybox".into(), busybox.clone()), ("agent".into(), agent.to_owned())];
+            copied.extend(dash.iter().map(|dash| ("bin/sh".into(), dash.clone())));
             copied.push((runtime.loader.as_str().trim_start_matches('/').into(), runtime.locate(&runtime.loader)));
             let named =
                 |folder: &Utf8Path, file: &Utf8PathBuf| (folder.join(file.file_name().unwrap_or("")), file.clone());

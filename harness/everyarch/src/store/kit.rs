@@ -241,6 +241,7 @@ impl Wrappers<'_> {
             flags: [&self.flags[..], &tool.flags].concat(),
             for_host: may_be_asked_for_host.then(|| (self.target.triple.clone(), hosts.to_owned())),
             marks: self.marks,
+            packed: self.compiler.packed.clone(),
         }
     }
 

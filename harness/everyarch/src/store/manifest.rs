@@ -34,10 +34,12 @@ pub(super) fn write(entry: &Utf8Path) -> Result<()> {
     files::write(path(entry), serde_json::to_vec(&sizes).at("write to", entry)?)
 }
 
-/// Whether `entry` exists, and has each of its files at its size.
+/// Whether `entry` exists, and has each of its files at its size. One that was [packed](super::packed) may be unpacked.
 pub(super) fn holds(entry: &Utf8Path) -> bool {
-    let has =
-        |(name, size): &(String, u64)| entry.join(name).symlink_metadata().is_ok_and(|found| found.len() == *size);
+    let size_of = |name: &str| entry.join(name).symlink_metadata().map(|found| found.len()).ok();
+    let has = |(name, size): &(String, u64)| {
+        size_of(name) == Some(*size) || name.strip_suffix(".gz").and_then(size_of).is_some_and(|whole| whole > *size)
+    };
     read(entry).is_some_and(|sizes| sizes.iter().all(has))
 }
 

@@ -14,6 +14,7 @@ mod libclang;
 mod manifest;
 mod mirror;
 pub(crate) mod packages;
+mod packed;
 mod plugin;
 mod profiler;
 mod qemu;
@@ -174,6 +175,11 @@ impl Store {
         self.root.join("entries").join(target)
     }
 
+    fn place_of(&self, group: &str, name: &str, key: impl Serialize) -> Utf8PathBuf {
+        // Scripts in an entry hold its path, so a cache that was moved starts afresh.
+        self.group(group).join(format!("{name}-{}", digest((&self.root, key))))
+    }
+
     /// Gives an entry's folder, first calling `make` if there is none or it is damaged.
     pub(crate) fn entry(
         &self,
@@ -182,8 +188,7 @@ impl Store {
         key: impl Serialize,
         make: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<Utf8PathBuf> {
-        // Scripts in an entry hold its path, so a cache that was moved starts afresh.
-        let place = self.group(group).join(format!("{name}-{}", digest((&self.root, key))));
+        let place = self.place_of(group, name, key);
         // Waiting for another of our own threads is not worth a word.
         let turn = lock(&self.checked).entry(place.clone()).or_default().clone();
         let mut checked = lock(&turn);

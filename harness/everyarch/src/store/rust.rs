@@ -143,8 +143,9 @@ impl Rustc {
             command.env("MAMBA_ROOT_PREFIX", work.join("root")).env("CONDA_PKGS_DIRS", work.join("packages"));
             command.env("MAMBA_REGISTER_ENVS", "false").env("XDG_CACHE_HOME", &work);
             process::run(&mut command).map_err(|error| error.help(format!("or run `{}`", self.rustup_line(target))))?;
-            std::fs::rename(work.join("env").join(SOURCE), staging.dir.join("library"))
-                .at("find Rust's source in", &work)?;
+            let library = staging.dir.join("library");
+            std::fs::rename(work.join("env").join(SOURCE), &library).at("find Rust's source in", &work)?;
+            drop_generators(&library.join("stdarch"))?;
             files::remove_dir(work)
         })?;
         Ok(Some(entry.join("library")))
@@ -233,6 +234,13 @@ impl Rustc {
         }
         Error::unavailable(missing).help(format!("run `{line}`"))
     }
+}
+
+/// A fifth of the source is what generates and checks the crates of `stdarch`, which no build reads.
+fn drop_generators(stdarch: &Utf8Path) -> Result<()> {
+    let is_tool = |folder: &Utf8PathBuf| folder.file_name().is_some_and(|name| name.starts_with("stdarch-"));
+    let tools = files::list(&stdarch.join("crates")).into_iter().filter(is_tool);
+    tools.chain([stdarch.join("intrinsics_data")]).try_for_each(files::remove_dir)
 }
 
 /// What the helper that builds a standard library is to do.

@@ -78,14 +78,14 @@ impl Store {
             follow: Follow::Nothing,
             only: vec!["*/gconv/*".into()],
         };
-        let from = |suite| self.adjusted_tree(suite, &target.name, "gconv", &recipe, |_| Ok(())).map(|(tree, _)| tree);
         if target.lacks_packages().is_none() {
-            return from(SUITE).or_else(|first| from(SUITE_BEFORE).or(Err(first)));
+            return self.tree_of_either_release(&target.name, "gconv", &recipe);
         }
         // This entry keeps the answer, so that a later run need not ask the network.
-        self.entry(&target.name, "charsets", &recipe, |staging| match from(SUITE_BEFORE) {
+        let fetch = || self.adjusted_tree(SUITE_BEFORE, &target.name, "gconv", &recipe, |_| Ok(()));
+        self.entry(&target.name, "charsets", &recipe, |staging| match fetch() {
             Err(error) if error == no_packages(SUITE_BEFORE, &debian.arch) => Ok(()),
-            fetched => overlay(&fetched?, "usr", &staging.dir, &[]),
+            fetched => overlay(&fetched?.0, "usr", &staging.dir, &[]),
         })
     }
 

@@ -8,9 +8,9 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::HumanBytes;
 
-use super::apt::SUITE;
+use super::apt::{SUITE, SUITE_BEFORE};
 use super::index::{Follow, Package};
-use super::{SHARED, Staging, Store, Versions, alternatives};
+use super::{SHARED, Staging, Store, Versions, alternatives, manifest, packed};
 use crate::model::error::{Context, Error, Result};
 use crate::model::text::count;
 use crate::model::text::quote;
@@ -40,9 +40,11 @@ type Adjust = fn(&Staging) -> Result<()>;
 /// Packages above this size go as soon as they are unpacked, unless other trees take other parts of them. The rest go with
 /// the run.
 const LARGE: u64 = 8 << 20;
-/// GCC's compilers for C++ and for link-time optimisation stay compressed until they are first started.
-const SELDOM_USED: [&str; 2] = ["cc1plus", "lto1"];
 const WORKERS: usize = 4;
+
+fn tree_key(suite: &str, recipe: &Recipe<'_>) -> impl serde::Serialize {
+    (suite, std::env::consts::ARCH, recipe)
+}
 
 impl Store {
     /// Gives the entry that holds the packages of `recipe`, and their versions.
@@ -50,7 +52,16 @@ impl Store {
         self.adjusted_tree(SUITE, group, name, recipe, |_| Ok(()))
     }
 
-    /// The same from the release `suite`, where `adjust` has the last word on the tree.
+    /// The entry alone, from the release before if the mirror serves only that one's packages. Whichever is there is kept.
+    pub(super) fn tree_of_either_release(&self, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<Utf8PathBuf> {
+        let from = |suite| self.adjusted_tree(suite, group, name, recipe, |_| Ok(())).map(|(tree, _)| tree);
+        if manifest::holds(&self.place_of(group, name, tree_key(SUITE_BEFORE, recipe))) {
+            return from(SUITE_BEFORE);
+        }
+        from(SUITE).or_else(|first| from(SUITE_BEFORE).or(Err(first)))
+    }
+
+    /// The same as [`Store::tree`] from the release `suite`, where `adjust` has the last word on the tree.
     pub(super) fn adjusted_tree(
         &self,
         suite: &str,
@@ -59,8 +70,7 @@ impl Store {
         recipe: &Recipe<'_>,
         adjust: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<(Utf8PathBuf, Versions)> {
-        let key = (suite, std::env::consts::ARCH, recipe);
-        let tree = self.entry(group, name, key, |staging| {
+        let tree = self.entry(group, name, tree_key(suite, recipe), |staging| {
             self.need_network(&recipe.what)?;
             let arch = recipe.arch.map_or_else(|| self.host_arch(), |arch| Ok(arch.to_owned()))?;
             let index = self.index_of(suite, &arch)?;
@@ -214,10 +224,9 @@ fn wrap_programs(staging: &Staging) -> Result<()> {
         fs::rename(&program, &real).at("rename", &program)?;
         let start = format!("{} --inhibit-cache --library-path {}", placed(&loader), placed(libraries));
         let mut script = format!("exec {start} --argv0 \"$0\" {} \"$@\"", placed(&real));
-        if program.file_name().is_some_and(|name| SELDOM_USED.contains(&name)) {
-            process::run(Command::new("gzip").args(["-1", "--no-name", real.as_str()]).env_remove("GZIP"))?;
-            let inflate = "gzip -dc \"$p.gz\" > \"$p.$$\" && chmod +x \"$p.$$\" && mv \"$p.$$\" \"$p\"";
-            script = format!("p={}\n[ -e \"$p\" ] || {{ {inflate}; }} || exit\n{script}", placed(&real));
+        if program.file_name().is_some_and(|name| packed::COMPILERS.contains(&name)) {
+            packed::pack(&real)?;
+            script.insert_str(0, &packed::unpacking_script(&placed(&real)));
         }
         files::write_script("/bin/sh", &program, &script)?;
     }

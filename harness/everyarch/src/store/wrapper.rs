@@ -13,6 +13,7 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::packed;
 use super::profiler::{self, Profiler};
 use crate::model::Exit;
 use crate::model::error::{Context, Result};
@@ -55,6 +56,8 @@ pub(crate) enum Wrapper {
         for_host: Option<(String, String)>,
         /// Whether programs get the mark at [`HOST_MARK_OFFSET`].
         marks: bool,
+        /// The tree whose static libraries may still be [`packed`].
+        packed: Option<Utf8PathBuf>,
     },
     /// rustc or rustdoc, which gets `flags` when it is asked for `triple`, and leaves the host's code alone.
     Rust { program: Utf8PathBuf, triple: String, flags: Vec<String>, profiler: Option<Profiler> },
@@ -89,7 +92,12 @@ impl Wrapper {
     pub(crate) fn run(&self, arguments: &[OsString]) -> Result<Exit> {
         let mut command = match self {
             Wrapper::Compiler { for_host: Some((triple, hosts)), .. } if builds_for_host(triple) => Command::new(hosts),
-            Wrapper::Compiler { program, leading, flags, marks, .. } => {
+            Wrapper::Compiler { program, leading, flags, marks, packed, .. } => {
+                if let Some(tree) = packed
+                    && packed::may_need_archives(&all_words(leading, arguments, flags))
+                {
+                    packed::unpack_archives(tree)?;
+                }
                 let mut command = Command::new(program);
                 command.args(leading).args(arguments).args(flags);
                 return if *marks {
@@ -138,6 +146,17 @@ fn expanded(arguments: &[OsString], split: fn(&str) -> Vec<String>) -> Vec<OsStr
     all
 }
 
+/// All that a C compiler is told.
+fn all_words(leading: &[String], arguments: &[OsString], flags: &[String]) -> Vec<OsString> {
+    let given = expanded(arguments, quoted_words);
+    leading.iter().map(OsString::from).chain(given).chain(flags.iter().map(OsString::from)).collect()
+}
+
+/// A C compiler's files of arguments are quoted as a shell's words are.
+fn quoted_words(text: &str) -> Vec<String> {
+    shlex::split(text).unwrap_or_default()
+}
+
 /// rustc's files of arguments have one on each line.
 fn lines(text: &str) -> Vec<String> {
     text.lines().map(String::from).collect()
@@ -152,7 +171,7 @@ fn has_option(arguments: &[OsString], name: &str, value: &str) -> bool {
 /// The program that a compiler makes when it has `arguments`, if it makes one.
 fn linked_program(arguments: &[OsString]) -> Option<OsString> {
     const NO_PROGRAM: [&str; 8] = ["-c", "-S", "-E", "-M", "-MM", "-r", "-shared", "-fsyntax-only"];
-    let mut words = expanded(arguments, |text| shlex::split(text).unwrap_or_default()).into_iter();
+    let mut words = expanded(arguments, quoted_words).into_iter();
     let mut output = OsString::from("a.out");
     while let Some(word) = words.next() {
         match word.to_str() {

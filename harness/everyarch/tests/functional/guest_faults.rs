@@ -101,10 +101,10 @@ fn a_porters_own_kernel_boots_and_a_damaged_state_is_rebuilt() {
     let project = Project::empty();
     project.write(".everyarch/images/riscv64.toml", &format!("[kernel]\ndebian = \"riscv64\"\nappend = \"{MARK}\"\n"));
     let entry = state_of(&project);
-    let mut state = std::fs::read(entry.join("state")).unwrap();
+    let mut state = std::fs::read(entry.join("state.lz4")).unwrap();
     let middle = state.len() / 2;
     state[middle] ^= 1;
-    std::fs::write(entry.join("state"), state).unwrap();
+    std::fs::write(entry.join("state.lz4"), state).unwrap();
     project.run("run riscv64 --mode system -- true").exits(0).says("Booting");
     assert!(!project.run("run riscv64 --mode system -- true").exits(0).text.contains("Booting"));
 

@@ -36,6 +36,16 @@ fn a_killed_fetch_is_repaired_by_two_runs_at_once_and_then_works_offline() {
     assert!(!entries(&project).iter().any(|name| name.ends_with(".partial") || name == "riscv64"));
     project.run_command(&mut with_own_cache(&project, &offline)).exits(0).outcomes(&[("works", "pass")]);
 
+    let is_packed = || {
+        let mut files = walkdir::WalkDir::new(project.root.join("cache")).into_iter().flatten();
+        files.any(|file| file.file_name() == "libc.a.gz")
+    };
+    assert!(is_packed());
+    let mut with_static_libc = with_own_cache(&project, &offline);
+    project.run_command(with_static_libc.env("RUSTFLAGS", "-Ctarget-feature=+crt-static")).exits(0);
+    assert!(!is_packed());
+    assert!(!project.run_command(&mut with_own_cache(&project, &offline)).exits(0).text.contains("Repairing"));
+
     project.write("cache/not-ours", "");
     project.run_command(&mut with_own_cache(&project, "clean")).exits(0);
     assert!(entries(&project).is_empty() && project.has("cache/not-ours"));

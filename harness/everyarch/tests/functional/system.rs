@@ -11,6 +11,7 @@ const CHECKS: &str = r#"#define _GNU_SOURCE
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 #include <wctype.h>
@@ -26,6 +27,9 @@ int main(int count, char **words) {
     CHECK(getpwnam("nobody") && getsid(0) != getpid());
     /* In user mode these two are the host's, whose session is 0 if it began outside a container. */
     CHECK(count == 1 || (getservbyname("ssh", "tcp") && getsid(0) > 0));
+    int status, child = fork();
+    if (!child) execl("/bin/sh", "any name", "-c", "test \"$0\" = 'any name'", NULL), _exit(9);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
     int outer = posix_openpt(O_RDWR);
     CHECK(!unlockpt(outer) && open(ptsname(outer), O_RDWR) >= 0 && !close(outer) && !usleep(100000));
 }"#;
@@ -62,4 +66,12 @@ fn packages_are_at_their_own_paths_and_a_guest_sees_a_programs_rpath() {
     for mode in ["user", "system"] {
         project.run(&format!("run riscv64 --mode {mode} -- ./a.out")).exits(0).says("Hello, world!");
     }
+}
+
+#[test]
+fn static_libraries_of_the_compiler_are_there_when_a_build_asks_for_them() {
+    let project = Project::empty();
+    project.write("a.cc", "#include <iostream>\nint main() { std::cout << \"whole\"; }");
+    project.cross_shell("test -s \"$($CC -print-file-name=libstdc++.a)\"; $CXX -static a.cc");
+    project.run("run riscv64 -- ./a.out").exits(0).says("whole");
 }

@@ -3,8 +3,6 @@
 //! The state is saved before anything is mounted, so it serves any project: the shares are a fixed number of 9p
 //! devices, which may lead to other folders on each restore.
 
-use std::fs;
-use std::io::Read;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -13,6 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use super::guest::Guest;
+use super::memory::Memory;
 use super::qmp::Monitor;
 use crate::catalog::Cell;
 use crate::machine::link::Broken;
@@ -21,11 +20,12 @@ use crate::model::Versions;
 use crate::model::digest;
 use crate::model::error::{Context, Error, Fault, Result};
 use crate::os::console::{self, Meter};
-use crate::os::files;
+use crate::os::{files, threads};
 use crate::store::{Kit, Qemu, Staging, Store};
 
 /// The number of 9p devices is a multiple of this, so that most projects share one state.
 const SLOTS: usize = 6;
+const STATE: &str = "state.lz4";
 const RESTORE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A panic ends QEMU at once. Running out of memory panics, so that no later test meets what it left.
 const KERNEL_OPTIONS: &str = "panic=-1 oops=panic sysctl.vm.panic_on_oom=1 quiet loglevel=4 mitigations=off \
@@ -90,7 +90,7 @@ impl<'a> Template<'a> {
             store,
             target: cell.target.name.clone(),
             name: cell.id().to_string(),
-            identity: digest((&qemu, &machine, rustix::param::page_size())),
+            identity: digest((STATE, &qemu, &machine, rustix::param::page_size())),
             qemu,
             machine,
             shares,
@@ -123,18 +123,17 @@ impl<'a> Template<'a> {
         let talk = guest.link.about_machine();
         monitor.execute("cont", json!({})).map_err(|_| guest.failure("boot", Broken::Closed))?;
         guest.wait_ready(&talk, self.boot_timeout, "boot")?;
-        let state = staging.dir.join("state");
+        let (state, memory) = (staging.dir.join(STATE), Memory::new()?);
         let saved = (|| {
             monitor.execute("stop", json!({}))?;
             monitor.execute("migrate-set-parameters", json!({ "max-bandwidth": 1u64 << 40 }))?;
-            let address = json!({ "transport": "file", "filename": state, "offset": 0 });
-            monitor.execute("migrate", json!({ "channels": [{ "channel-type": "main", "addr": address }] }))?;
-            monitor.wait_for("query-migrate", "completed")
+            monitor.execute("migrate", memory.channels())?;
+            monitor.wait_for("query-migrate", "completed")?;
+            memory.save(&state)
         })();
         saved.at("save the guest to", &state)?;
         // For whoever wants to know what a state is of, or to start its guest by hand.
-        files::write(staging.dir.join("machine"), self.machine.join("\n"))?;
-        files::write(staging.dir.join("checksum"), checksum(&state).at("read", &state)?)
+        files::write(staging.dir.join("machine"), self.machine.join("\n"))
     }
 
     /// Gives a guest that is set up and ready. A saved state that does not work is replaced.
@@ -151,24 +150,14 @@ impl<'a> Template<'a> {
     }
 
     fn restore_from(&self, entry: &Utf8Path, setup: &dyn Fn() -> Setup) -> Result<Guest> {
-        let state = entry.join("state");
-        let (intact, started) = crate::os::threads::join(
-            // QEMU would load damaged memory without a word.
-            || {
-                checksum(&state)
-                    .is_ok_and(|sum| fs::read_to_string(entry.join("checksum")).is_ok_and(|kept| kept == sum))
-            },
-            || self.start(&["-S", "-incoming", "defer"]),
-        );
+        let (state, memory) = (entry.join(STATE), Memory::new()?);
+        let (read, started) = threads::join(|| memory.load(&state), || self.start(&["-S", "-incoming", "defer"]));
         let (guest, mut monitor) = started?;
-        if !intact {
-            return Err(Error::unavailable(format!("{state} is damaged")));
-        }
-        let address = json!({ "transport": "file", "filename": state, "offset": 0 });
-        let loaded = (monitor
-            .execute("migrate-incoming", json!({ "channels": [{ "channel-type": "main", "addr": address }] })))
-        .and_then(|_| monitor.wait_for("query-status", "paused"))
-        .and_then(|()| monitor.execute("cont", json!({})));
+        read.at("read", &state)?;
+        let loaded = monitor
+            .execute("migrate-incoming", memory.channels())
+            .and_then(|_| monitor.wait_for("query-status", "paused"))
+            .and_then(|()| monitor.execute("cont", json!({})));
         loaded.map_err(|_| guest.failure("restore", Broken::Closed))?;
         // Only now may we speak: bytes that came while the devices were being loaded could be lost.
         let talk = guest.link.about_machine();
@@ -177,12 +166,4 @@ impl<'a> Template<'a> {
         drop(talk);
         Ok(guest)
     }
-}
-
-fn checksum(path: &Utf8Path) -> std::io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (fs::File::open(path)?, crc32fast::Hasher::new(), vec![0; 1 << 18]);
-    while let count @ 1.. = file.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-    }
-    Ok(format!("{:08x}", hasher.finalize()))
 }

@@ -3,9 +3,10 @@
 use super::{Compiler, GLIBC_LIBRARIES, Invocation, Toolchain, library_folder};
 use crate::catalog::{Debian, Libc, Target};
 use crate::model::error::Result;
-use crate::store::Store;
+use crate::store::apt::SUITE;
 use crate::store::index::Follow;
 use crate::store::tree::Recipe;
+use crate::store::{Store, packed};
 
 pub(super) struct DebianGcc;
 
@@ -22,7 +23,8 @@ pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Fol
     let compiler = format!("g++-{}", debian.gnu_triple.replace('_', "-"));
     let what = format!("GCC for {}", target.name);
     let recipe = Recipe { what, arch: None, packages: vec![compiler], follow, only: vec![] };
-    let (tree, packages) = store.tree(&target.name, "gcc", &recipe)?;
+    let (tree, packages) =
+        store.adjusted_tree(SUITE, &target.name, "gcc", &recipe, |staging| packed::pack_archives(&staging.dir))?;
     let prefix = format!("{tree}/usr/bin/{}-", debian.gnu_triple);
     let is_gcc = |name: &str| name.starts_with("gcc-") && name[4..].starts_with(|c: char| c.is_ascii_digit());
     let gcc = packages.iter().rfind(|(name, _)| is_gcc(name) && !name.ends_with("base") && !name.ends_with("cross"));
@@ -33,7 +35,8 @@ pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Fol
         cc: Invocation::of(format!("{prefix}gcc").into()),
         cxx: Invocation::of(format!("{prefix}g++").into()),
         // Without this, the paths in the C library's linker scripts would lead to the host's files.
-        sysroot: Some(tree),
+        sysroot: Some(tree.clone()),
+        packed: Some(tree),
         tool_prefix: Some(prefix),
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),

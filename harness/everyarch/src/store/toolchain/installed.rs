@@ -48,6 +48,7 @@ pub(super) fn find(store: &Store, target: &Target, given: &CommandLine) -> Resul
     let prefix = cc.program.as_str().strip_suffix("gcc").map(String::from);
     Ok(Compiler {
         cxx,
+        packed: None,
         tool_prefix: prefix.filter(|prefix| files::which(&format!("{prefix}ar")).is_some()),
         sysroot: None,
         run_time_libraries: GLIBC_LIBRARIES,

@@ -49,6 +49,8 @@ pub(crate) struct Compiler {
     pub(super) cc: Invocation,
     pub(super) cxx: Invocation,
     pub(super) sysroot: Option<Utf8PathBuf>,
+    /// The tree whose static libraries may still be [packed](super::packed).
+    pub(super) packed: Option<Utf8PathBuf>,
     /// The start of the paths of `ar` and its kin, if they are beside the compiler.
     pub(super) tool_prefix: Option<String>,
     /// Libraries whose folders hold all that programs need at run time.
@@ -116,6 +118,7 @@ impl Compiler {
             flags,
             for_host: None,
             marks: false,
+            packed: self.packed.clone(),
         }
         .write(folder, Tool::Cc)
     }
