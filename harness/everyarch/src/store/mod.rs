@@ -42,7 +42,7 @@ pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
 pub(crate) use self::rust::{Rustc, std_main};
 pub(crate) use self::upkeep::{DAY, DAYS_KEPT, Usage};
-pub(crate) use self::wrapper::{HOST_MARK_OFFSET, Tool, Wrapper};
+pub(crate) use self::wrapper::{HOST_MARK_OFFSET, TESTS_LINKER, Tool, Wrapper};
 use crate::model::Versions;
 use crate::model::digest;
 use crate::model::error::{Context, Error, Fault, Result};

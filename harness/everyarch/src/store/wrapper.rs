@@ -23,6 +23,9 @@ use crate::os::{elf, files, role};
 /// linker's wrapper sets this byte, the last of the ELF header's padding, to 1.
 pub(crate) const HOST_MARK_OFFSET: usize = 15;
 
+/// Names the target's linker to a test. A `rustc` that the test itself starts then builds for the cell, as a board's would.
+pub(crate) const TESTS_LINKER: &str = "EVERYARCH_TESTS_LINKER";
+
 /// What a wrapper stands for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Tool {
@@ -109,8 +112,14 @@ impl Wrapper {
             Wrapper::Rust { program, .. } | Wrapper::RustForStd { program } => Command::new(program),
         };
         command.args(arguments);
+        let for_test = std::env::var(TESTS_LINKER).ok().filter(|_| is_tests_own_build(arguments));
         match self {
-            Wrapper::Rust { triple, flags, profiler, .. } if has_option(arguments, "--target", triple) => {
+            Wrapper::Rust { triple, flags, profiler, .. }
+                if for_test.is_some() || has_option(arguments, "--target", triple) =>
+            {
+                if let Some(linker) = for_test {
+                    command.args(["--target", triple, &format!("-Clinker={linker}")]);
+                }
                 command.args(flags);
                 if let Some(profiler) = profiler {
                     if profiler::is_needed(&expanded(arguments, lines)) {
@@ -126,6 +135,14 @@ impl Wrapper {
         }
         Err(command.exec()).at("start", command.get_program())
     }
+}
+
+/// Whether rustc is to compile a file with no word on its target, and neither for cargo nor for a build script.
+fn is_tests_own_build(arguments: &[OsString]) -> bool {
+    let words = || arguments.iter().map(|word| word.to_string_lossy());
+    words().any(|word| word.ends_with(".rs"))
+        && !words().any(|word| word.starts_with("--target") || word.ends_with("proc-macro"))
+        && ["CARGO_CRATE_NAME", "CARGO_CFG_TARGET_ARCH"].iter().all(|name| std::env::var_os(name).is_none())
 }
 
 /// The `cc` crate asks for one compiler a triple, also for code that only a build script will run.

@@ -29,15 +29,21 @@ fn bindgen_sees_the_targets_headers() {
 fn a_cargo_that_a_test_starts_builds_for_the_cell_in_the_projects_build_dir() {
     let (project, elsewhere) = (Project::with_lib(""), tempfile::tempdir().unwrap());
     project.write(".cargo/config.toml", &format!("[build]\nbuild-dir = {:?}\n", elsewhere.path()));
+    project.write("build.rs", "fn main() {}");
     project.write("src/main.rs", "fn main() { print!(\"{}\", std::env::consts::ARCH) }").write(
         "tests/t.rs",
         r#"#[test] fn scratch() { std::fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/x"), "x").unwrap() }
         #[test] fn nested() {
             let ran = std::process::Command::new(env!("CARGO")).args(["run", "-q"]).output().unwrap();
             assert_eq!(ran.stdout, b"riscv64", "{ran:?}");
+        }
+        #[test] fn by_hand() {
+            let rustc = std::env::var("RUSTC").unwrap_or("rustc".into());
+            assert!(std::process::Command::new(rustc).arg("src/main.rs").status().unwrap().success());
+            assert_eq!(std::process::Command::new("./main").output().unwrap().stdout, b"riscv64");
         }"#,
     );
-    project.run("test riscv64").exits(0).outcomes(&[("scratch", "pass"), ("nested", "pass")]);
+    project.run("test riscv64").exits(0).outcomes(&[("scratch", "pass"), ("nested", "pass"), ("by_hand", "pass")]);
     project.run("test riscv64 --mode system -- scratch").exits(0);
     assert!(elsewhere.path().join("everyarch").is_dir());
 }

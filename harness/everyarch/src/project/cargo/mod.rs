@@ -35,7 +35,7 @@ use crate::os::console::{self, Meter};
 use crate::os::launch::Launch;
 use crate::os::role::Role;
 use crate::os::{files, process};
-use crate::store::Tool;
+use crate::store::{TESTS_LINKER, Tool};
 
 /// Before Rust 1.89, cargo skips the doctests of another target without failing, unless an unstable option asks for them.
 const CROSS_DOCTESTS_MINOR: u32 = 89;
@@ -290,9 +290,10 @@ fn cargo(
     Ok(command)
 }
 
-/// Has a cargo that the test starts build for the cell's target.
+/// Has a cargo or a `$RUSTC` that the test starts build for the cell's target.
 fn for_nested_cargo(environment: &Environment<'_>, mut launch: Launch) -> Launch {
     launch.set("CARGO_BUILD_TARGET", &environment.target.triple);
+    launch.set(TESTS_LINKER, environment.kit.tool(Tool::Cc));
     launch.set("RUSTDOC", environment.kit.tool(Tool::Rustdoc));
     launch
 }
