@@ -68,6 +68,8 @@ pub(crate) struct Variant {
     pub(crate) debian_packages: Vec<String>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) prefix: Option<Utf8PathBuf>,
+    /// Whether a support table has it in columns beside the project's own, and not in a section.
+    pub(crate) beside: bool,
 }
 
 /// A package's own settings: `[package.metadata.everyarch]` in its manifest.
@@ -76,6 +78,8 @@ pub(crate) struct Variant {
 pub(crate) struct PackageSettings {
     pub(crate) isolate: bool,
     pub(crate) timeout: Option<Seconds>,
+    /// Whether its tests are built for the host, and start programs in the cell from there.
+    pub(crate) driver: bool,
 }
 
 impl Config {

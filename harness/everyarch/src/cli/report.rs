@@ -85,8 +85,9 @@ impl TableOptions {
         let takes = |binary: &str, name: &str| {
             filter.takes(name) && (self.binary.is_empty() || self.binary.iter().any(|part| binary.contains(part)))
         };
-        let mut table = Table::new(&takes);
         let config = Config::find(&files::absolute(".")?)?;
+        let beside = config.variants.iter().filter(|(_, variant)| variant.beside).map(|(name, _)| name.clone());
+        let mut table = Table::new(&takes, beside.collect());
         for input in if inputs.is_empty() { std::slice::from_ref(&config.root) } else { inputs } {
             if !input.is_dir() {
                 table.add_results(&read_results(input)?);

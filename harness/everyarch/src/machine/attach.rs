@@ -107,7 +107,10 @@ impl Route {
     pub(crate) fn run(&self, mut launch: Launch, files: &[PathBuf]) -> Result<Exit> {
         match self {
             Route::Local(Some(emulator)) => match emulator.exec(&launch, None)? {},
-            Route::Local(None) => Err(launch.command().exec()).at("start", &launch.program),
+            Route::Local(None) => {
+                trace::note_start(&launch)?;
+                Err(launch.command().exec()).at("start", &launch.program)
+            }
             Route::Relay { socket, .. } => {
                 trace::note_start(&launch)?;
                 launch.unset(is_plumbing);

@@ -111,8 +111,7 @@ impl Local {
         self.catcher.as_ref().map(|catcher| &catcher.emulator)
     }
 
-    fn start(&self, emulator: Option<&Emulator>, launch: &Launch, streams: Streams) -> std::io::Result<Running> {
-        let mut command = emulator.map_or_else(|| launch.command(), |emulator| emulator.command(launch, None));
+    fn start(&self, mut command: Command, launch: &Launch, streams: Streams) -> std::io::Result<Running> {
         let in_foreground = matches!(streams, Streams::Inherited | Streams::Terminal);
         if let Some(catcher) = &self.catcher {
             catcher.watch_job(&mut command, &Subject::in_cell(&launch.program, !in_foreground));
@@ -142,7 +141,24 @@ impl Local {
     }
 
     fn run_under(&self, emulator: Option<&Emulator>, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
-        let mut running = match self.start(emulator, &job.launch, job.streams) {
+        let command = emulator.map_or_else(|| job.launch.command(), |emulator| emulator.command(&job.launch, None));
+        self.run_as(command, job, watcher)
+    }
+
+    /// Runs a job of the host's, which may start programs in the cell of `attachment`.
+    pub(super) fn run_attached(
+        &self,
+        job: Job,
+        attachment: &Attachment<'_>,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Exit> {
+        let mut command = job.launch.command();
+        attachment.set_up(&mut command);
+        self.run_as(command, job, watcher)
+    }
+
+    fn run_as(&self, command: Command, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        let mut running = match self.start(command, &job.launch, job.streams) {
             Ok(running) => running,
             Err(_) if !job.launch.folder.is_dir() => {
                 let (program, folder) = (job.launch.program.display(), job.launch.folder.display());

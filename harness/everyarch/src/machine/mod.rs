@@ -5,6 +5,7 @@ pub(crate) mod binfmt;
 mod catcher;
 pub(crate) mod checker;
 mod debug;
+pub(crate) mod driving;
 mod emulator;
 pub(crate) mod follower;
 mod link;

@@ -10,6 +10,7 @@ use super::echo::Echo;
 use super::stopwatch::Stopwatch;
 use crate::framework::records::{self, Records};
 use crate::framework::{Batch, Log, RECORDS, Reader, Report, Suite, VERDICTS};
+use crate::machine::driving::REACHED_CELL;
 use crate::machine::{Channel, Job, Machine, SideFile, Streams, Watcher, checker};
 use crate::model::error::{Error, Result};
 use crate::model::{BinaryId, Ending, Event, Exit, Observation, Outcome, Place, Purpose, Stop, TestId};
@@ -144,6 +145,7 @@ impl Attempter<'_> {
             stopped: None,
             stopwatch: Stopwatch::default(),
             began: None,
+            place,
         };
         let job = Job { launch: launch.clone(), side_files: vec![verdicts.clone(), notes], streams: Streams::Joined };
         let exit = self.machine.run(job, &mut watch)?;
@@ -158,7 +160,7 @@ impl Attempter<'_> {
         for (test, verdict) in report.verdicts.iter_mut().filter(|_| tests.len() > 1) {
             verdict.took.get_or_insert(watch.stopwatch.took(test));
         }
-        let took = now - watch.began.unwrap_or(now);
+        let (took, place) = (now - watch.began.unwrap_or(now), watch.place);
         let ending =
             Ending { exit, stop, running, took, place, fits_verdicts: report.fits_verdicts, ..Ending::plain() };
         let has_started = stop.is_none() && place == Place::Cell;
@@ -187,6 +189,7 @@ struct Watch<'a> {
     stopwatch: Stopwatch,
     /// When the process was first heard of.
     began: Option<Instant>,
+    place: Place,
 }
 
 impl Watch<'_> {
@@ -230,6 +233,7 @@ impl Watcher for Watch<'_> {
     fn data(&mut self, channel: Channel<'_>, bytes: &[u8]) {
         match channel {
             Channel::Side(RECORDS) => self.records.feed(bytes),
+            Channel::Side(REACHED_CELL) => self.place = Place::Cell,
             Channel::Stdout | Channel::Stderr => {
                 self.output.push(bytes);
                 self.show(bytes);

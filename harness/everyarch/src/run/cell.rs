@@ -13,6 +13,7 @@ use super::{Ready, Run};
 use crate::catalog::{Cell, Rule};
 use crate::framework::{Log, Suite};
 use crate::machine::checker::Checker;
+use crate::machine::driving::Driving;
 use crate::machine::sanitizer;
 use crate::machine::{self, Machine, loadable, probe};
 use crate::model::error::Result;
@@ -131,6 +132,7 @@ impl<'a> CellRun<'a> {
                 return;
             }
             let ran = match host.filter(|_| binary.on_host) {
+                Some(_) if binary.settings.driver => self.run_driver(binary, machine, log),
                 Some(host) => self.run_binary(binary, host, None, log),
                 None => self.run_binary(binary, machine, Some(&diagnosis), log),
             };
@@ -154,6 +156,15 @@ impl<'a> CellRun<'a> {
             log.tell(Event::Objected { runner: finding.check.to_string(), text, output: finding.to_string() });
         }
         Ok(())
+    }
+
+    fn run_driver(&self, binary: &Binary, machine: &dyn Machine, log: &Log) -> Result<()> {
+        // A driver would take an emulator that does not start for a test's failure.
+        probe::afresh(machine)?;
+        machine::with_attached(machine, |attachment| {
+            let driving = Driving::new(&self.run.session.store, &self.ready.kit, machine, attachment)?;
+            self.run_binary(binary, &driving, None, log)
+        })
     }
 
     pub(super) fn attempter<'b>(
@@ -212,6 +223,7 @@ impl<'a> CellRun<'a> {
                 || machine.checker().is_some()
                 || selection.isolate
                 || binary.settings.isolate
+                || binary.settings.driver
                 || self.run.session.config.isolate,
             jobs: self.run.overlap(),
             accept: self.run.plan.accept,

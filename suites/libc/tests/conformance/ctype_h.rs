@@ -1,11 +1,9 @@
 //! Every character and `EOF`, against the members of each class spelt out.
 
-use std::ffi::c_int;
+use crate::trial::Call;
+use crate::{Callee, Verdict};
 
-use crate::Verdict;
-
-pub(crate) type Function = unsafe extern "C" fn(c_int) -> c_int;
-
+const EOF: i64 = -1;
 const UPPER: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const LOWER: &[u8] = b"abcdefghijklmnopqrstuvwxyz";
 const DIGITS: &[u8] = b"0123456789";
@@ -13,49 +11,48 @@ const PUNCTUATION: &[u8] = br##"!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##;
 pub(crate) const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
 
 rows! {
-    isalnum => |f| class(f, &[UPPER, LOWER, DIGITS]),
-    isalpha => |f| class(f, &[UPPER, LOWER]),
-    isascii => |f| on_any_int(f, |c, result| (result != 0) == (0..128).contains(&c)),
-    isblank => |f| class(f, &[b" \t"]),
-    iscntrl => |f| class(f, &[&Vec::from_iter(0..32), b"\x7f"]),
-    isdigit => |f| class(f, &[DIGITS]),
-    isgraph => |f| class(f, &[UPPER, LOWER, DIGITS, PUNCTUATION]),
-    islower => |f| class(f, &[LOWER]),
-    isprint => |f| class(f, &[UPPER, LOWER, DIGITS, PUNCTUATION, b" "]),
-    ispunct => |f| class(f, &[PUNCTUATION]),
-    isspace => |f| class(f, &[SPACES]),
-    isupper => |f| class(f, &[UPPER]),
-    isxdigit => |f| class(f, &[DIGITS, b"ABCDEFabcdef"]),
-    toascii => |f| on_any_int(f, |c, result| result == c & 0x7f),
-    tolower => |f| mapping(f, UPPER, LOWER),
-    toupper => |f| mapping(f, LOWER, UPPER),
+    isalnum => |f: Callee| class(f, &[UPPER, LOWER, DIGITS]),
+    isalpha => |f: Callee| class(f, &[UPPER, LOWER]),
+    isascii => |f: Callee| on_any_int(f, |c, call| call.is((0..128).contains(&c), c)),
+    isblank => |f: Callee| class(f, &[b" \t"]),
+    iscntrl => |f: Callee| class(f, &[&Vec::from_iter(0..32), b"\x7f"]),
+    isdigit => |f: Callee| class(f, &[DIGITS]),
+    isgraph => |f: Callee| class(f, &[UPPER, LOWER, DIGITS, PUNCTUATION]),
+    islower => |f: Callee| class(f, &[LOWER]),
+    isprint => |f: Callee| class(f, &[UPPER, LOWER, DIGITS, PUNCTUATION, b" "]),
+    ispunct => |f: Callee| class(f, &[PUNCTUATION]),
+    isspace => |f: Callee| class(f, &[SPACES]),
+    isupper => |f: Callee| class(f, &[UPPER]),
+    isxdigit => |f: Callee| class(f, &[DIGITS, b"ABCDEFabcdef"]),
+    toascii => |f: Callee| on_any_int(f, |c, call| call.gives(c & 0x7f, c)),
+    tolower => |f: Callee| mapping(f, UPPER, LOWER),
+    toupper => |f: Callee| mapping(f, LOWER, UPPER),
 }
 
-fn position(members: &[u8], c: c_int) -> Option<usize> {
-    members.iter().position(|&member| c_int::from(member) == c)
+fn position(members: &[u8], c: i64) -> Option<usize> {
+    members.iter().position(|&member| i64::from(member) == c)
 }
 
-pub(crate) fn class(function: Function, members: &[&[u8]]) -> Verdict {
-    for c in libc::EOF..=255 {
-        // SAFETY: the argument is `EOF` or an unsigned char.
-        same!(unsafe { function(c) } != 0, members.iter().any(|part| position(part, c).is_some()), "character {c}");
+pub(crate) fn class(function: Callee, members: &[&[u8]]) -> Verdict {
+    for c in EOF..=255 {
+        let is_member = members.iter().any(|part| position(part, c).is_some());
+        function.call([c as u64]).is(is_member, format_args!("character {c}"));
     }
     Ok(())
 }
 
-fn mapping(function: Function, from: &[u8], to: &[u8]) -> Verdict {
-    for c in libc::EOF..=255 {
-        // SAFETY: the argument is `EOF` or an unsigned char.
-        same!(unsafe { function(c) }, position(from, c).map_or(c, |index| to[index].into()), "character {c}");
+fn mapping(function: Callee, from: &[u8], to: &[u8]) -> Verdict {
+    for c in EOF..=255 {
+        let mapped = position(from, c).map_or(c, |index| to[index].into());
+        function.call([c as u64]).gives(mapped, format_args!("character {c}"));
     }
     Ok(())
 }
 
-fn on_any_int(function: Function, is_right: fn(c_int, c_int) -> bool) -> Verdict {
-    for c in (-300..600).chain([c_int::MIN, 0x1_0041, c_int::MAX]) {
-        // SAFETY: POSIX defines these two functions on every int.
-        let result = unsafe { function(c) };
-        ensure!(is_right(c, result), "{c} gives {result}");
+/// POSIX defines two functions on every int.
+fn on_any_int(function: Callee, expect: fn(i64, Call)) -> Verdict {
+    for c in (-300..600).chain([i32::MIN, 0x1_0041, i32::MAX]).map(i64::from) {
+        expect(c, function.call([c as u64]));
     }
     Ok(())
 }

@@ -3,70 +3,62 @@
 //! Annex F of C11 asks for correct rounding of hexadecimal text, and of decimal text of up to `DECIMAL_DIG` digits.
 //! What happens to longer text is recorded as a fact.
 
-use std::ffi::c_int;
-use std::ptr::null_mut;
-
+use everyarch_libc::{Errno, Failure, Reply};
 use everyarch_support::fact;
 
-use crate::Verdict;
-use crate::errno::{self, Errno};
-use crate::guarded::{Arena, Place};
+use crate::guarded::Place;
+use crate::parser::Parser;
 use crate::rounding::Format;
+use crate::{Callee, Verdict};
 
-pub(crate) type Strto<T> = unsafe extern "C" fn(*const u8, *mut *const u8) -> T;
-
-/// The adapter, which writes the `long double` and returns `LDBL_MANT_DIG`.
-pub(crate) type Strtold = unsafe extern "C" fn(*const u8, *mut *const u8, *mut [u8; 16]) -> c_int;
-
-/// Takes a string and null or a place for the end, and gives the encoding of the result.
-pub(crate) type Parse<'a> = &'a dyn Fn(*const u8, *mut *const u8) -> u128;
+/// Gives the encoding of a result.
+pub(crate) type Encoding<'a> = &'a dyn Fn(Reply) -> u128;
 
 /// Where facts go. A faulty function's go nowhere.
 type Record = fn(&str, String);
 const FACT: Record = |name, value| fact(name, value);
 
-pub(crate) fn strtof(function: Strto<f32>) -> Verdict {
-    // SAFETY: `parsing` passes a string, and null or a place for the end.
-    parsing(Format::Binary32, &|text, end| unsafe { function(text, end) }.to_bits().into(), FACT)
+pub(crate) fn strtof(function: Callee) -> Verdict {
+    parsing(function, Format::Binary32, &|reply| reply.value.into(), FACT)
 }
 
-pub(crate) fn strtod(function: Strto<f64>) -> Verdict {
-    // SAFETY: `parsing` passes a string, and null or a place for the end.
-    parsing(Format::Binary64, &|text, end| unsafe { function(text, end) }.to_bits().into(), FACT)
+pub(crate) fn strtod(function: Callee) -> Verdict {
+    parsing(function, Format::Binary64, &|reply| reply.value.into(), FACT)
 }
 
-pub(crate) fn strtold(function: Strtold) -> Verdict {
-    // SAFETY: the arguments are a string and room for the result.
-    let precision = unsafe { function(c"0".as_ptr().cast(), null_mut(), &mut [0; 16]) };
+pub(crate) fn strtold(function: Callee) -> Verdict {
+    let traits = function.trial.subject.traits;
+    let precision = traits.long_double_precision;
     let format = Format::ALL.into_iter().find(|format| format.precision() == precision);
-    let format = format.ok_or_else(|| format!("no known format has {precision} bits of precision"))?;
+    let format = format.ok_or_else(|| Failure::Wrong(format!("no known format has {precision} bits of precision")))?;
     fact("format", format.name());
-    let encoding = |text, end| {
-        let mut bytes = [0; 16];
-        // SAFETY: `parsing` passes a string, and null or a place for the end.
-        unsafe { function(text, end, &mut bytes) };
-        let [first, second] = [0, 1].map(|half| u128::from(u64::from_ne_bytes(bytes.as_chunks().0[half])));
+    let encoding = |reply: Reply| {
+        let [first, second] = [reply.value, reply.second].map(u128::from);
         match format {
-            Format::X87 => u128::from_le_bytes(bytes) & ((1 << 80) - 1),
+            Format::X87 => (second << 64 | first) & ((1 << 80) - 1),
             Format::DoubleDouble => first << 64 | if second == 1 << 63 { 0 } else { second },
-            Format::Binary128 => u128::from_ne_bytes(bytes),
+            Format::Binary128 if traits.is_big_endian => first << 64 | second,
+            Format::Binary128 => second << 64 | first,
             Format::Binary32 | Format::Binary64 => first,
         }
     };
-    parsing(format, &encoding, FACT)
+    parsing(function, format, &encoding, FACT)
 }
 
-pub(crate) fn atof(function: unsafe extern "C" fn(*const u8) -> f64) -> Verdict {
-    let (format, mut arena) = (Format::Binary64, Arena::new());
+pub(crate) fn atof(function: Callee) -> Verdict {
+    let (format, mut calls) = (Format::Binary64, Vec::new());
     let syntax = SYNTAX.iter().map(|&(marked, plain)| (marked.replace('|', ""), plain.to_string()));
     for (text, plain) in syntax.chain(numbers(format).into_iter().map(|text| (text.clone(), text))) {
         let expected = format.nearest(&plain);
         // A result out of range is undefined.
         if f64::from_bits(expected as u64).is_finite() {
-            // SAFETY: the buffer is a string.
-            let value = unsafe { function(arena.string(Place::End(0), text.as_bytes()).start) };
-            same!(Hex(value.to_bits().into()), Hex(expected), "{text:?}");
+            function.trial.subject.note(format!("{text:?}"));
+            let string = function.arenas()[0].string(Place::End(0), text.as_bytes());
+            calls.push((function.call([string.start]), expected, text));
         }
+    }
+    for (call, expected, text) in calls {
+        same!(Hex(call.reply()?.value.into()), Hex(expected), "{text:?}");
     }
     Ok(())
 }
@@ -115,6 +107,8 @@ pub(crate) fn numbers(format: Format) -> Vec<String> {
     let tie = (1u128 << precision) + 1;
     numbers
         .extend([tie, tie + 2, 2 * tie - 3].into_iter().flat_map(|tie| [format!("{tie}"), format!("-0x{tie:x}p-7")]));
+    // Long enough for a library that gathers the digits in a `long double` to round twice, where that is a `double`.
+    numbers.push("0x1217a7dcaa139f4d1afe298fb77fd113p-199".into());
     numbers.push(format!("0x{tie:x}.00000000000000000001p0"));
     // The least number, half of it, and a little more than half; then each side of the least normal number.
     numbers.extend(
@@ -154,30 +148,28 @@ impl std::fmt::Debug for Hex {
 }
 
 /// Wrong results are also recorded, so that one known failure of a C library does not hide a new one.
-pub(crate) fn parsing(format: Format, function: Parse, record: Record) -> Verdict {
-    let mut arena = Arena::new();
-    let nearest = |text: &str| Hex(format.nearest(text));
-    same!(Hex(function(arena.string(Place::Start(0), b"12").start, null_mut())), nearest("12"), "a null end pointer");
-    let mut parse = |text: &str| {
-        let (string, mut end) = (arena.string(Place::End(0), text.as_bytes()), std::ptr::null());
-        let (bits, errno) = errno::after(|| function(string.start, &mut end));
-        ((Hex(bits), string.index(end)), errno)
-    };
+pub(crate) fn parsing(function: Callee, format: Format, encoding: Encoding, record: Record) -> Verdict {
+    let (nearest, parser) = (|text: &str| Hex(format.nearest(text)), Parser::new(function)?);
+    let string = function.arenas()[0].string(Place::Start(0), b"12");
+    same!(Hex(encoding(function.call([string.start, 0]).reply()?)), nearest("12"), "a null end pointer");
+    let answer = |asked| parser.answer(asked).map(|(reply, end, errno)| ((Hex(encoding(reply)), end), errno));
+    let parse = |text: &str| answer(parser.ask(text, 0)?);
 
     for &(marked, plain) in SYNTAX {
-        same!(parse(&marked.replace('|', "")).0, (nearest(plain), marked.find('|')), "{marked:?}");
+        same!(parse(&marked.replace('|', ""))?.0, (nearest(plain), marked.find('|')), "{marked:?}");
     }
     for marked in ["inf|", "-INF|", "+Infinity|x", "inf|init"] {
         let infinity = Hex(format.infinity(marked.starts_with('-')));
-        same!(parse(&marked.replace('|', "")), ((infinity, marked.find('|')), Errno::UNCHANGED), "{marked:?}");
+        same!(parse(&marked.replace('|', ""))?, ((infinity, marked.find('|')), Errno::Unchanged), "{marked:?}");
     }
     for marked in ["nan|", "-NaN|x", "nan()|", "NAN(a_1)|", "nan|(", "nan|(1 )"] {
-        let ((bits, end), _) = parse(&marked.replace('|', ""));
+        let ((bits, end), _) = parse(&marked.replace('|', ""))?;
         same!((format.is_nan(bits.0), end), (true, marked.find('|')), "{marked:?}, which gives {bits:?}");
     }
-    let mut wrong = Vec::new();
-    for text in numbers(format) {
-        let (expected, (got, errno)) = (nearest(&text), parse(&text));
+    let (numbers, mut wrong) = (numbers(format), Vec::new());
+    let asked = numbers.iter().map(|text| parser.ask(text, 0)).collect::<Result<Vec<_>, _>>()?;
+    for (text, asked) in numbers.iter().zip(asked) {
+        let (expected, (got, errno)) = (nearest(text), answer(asked)?);
         let overflows = expected.0 == format.infinity(text.starts_with('-'));
         same!(got.1, Some(text.len()), "the end of {text:?}");
         if got.0 != expected {
@@ -186,9 +178,13 @@ pub(crate) fn parsing(format: Format, function: Parse, record: Record) -> Verdic
             wrong.push(format!("{text} overflows, but gives {errno:?}"));
         }
     }
-    same!(parse("0.1").1, Errno::UNCHANGED, "an inexact number");
-    same!(parse("1e99999999999999999999"), ((Hex(format.infinity(false)), Some(22)), Errno::ERANGE), "a huge exponent");
-    same!(parse("-1e-99999999999999999999").0, (nearest("-0"), Some(24)), "a huge negative exponent");
+    same!(parse("0.1")?.1, Errno::Unchanged, "an inexact number");
+    same!(
+        parse("1e99999999999999999999")?,
+        ((Hex(format.infinity(false)), Some(22)), Errno::ERANGE),
+        "a huge exponent"
+    );
+    same!(parse("-1e-99999999999999999999")?.0, (nearest("-0"), Some(24)), "a huge negative exponent");
 
     let tie = (1u128 << format.precision()) + 1;
     let long = [
@@ -196,17 +192,20 @@ pub(crate) fn parsing(format: Format, function: Parse, record: Record) -> Verdic
         format!("{tie}.{}", "0".repeat(800)),
         format!("0.{}", "142857".repeat(40)),
     ];
-    let long =
-        if long.iter().all(|text| parse(text).0.0 == nearest(text)) { "correctly rounded" } else { "approximate" };
-    let payload = if parse("nan(5)").0.0 == parse("nan").0.0 { "ignored" } else { "kept" };
-    record("long_text", long.into());
+    let mut is_exact = true;
+    for text in &long {
+        is_exact &= parse(text)?.0.0 == nearest(text);
+    }
+    let payload = if parse("nan(5)")?.0.0 == parse("nan")?.0.0 { "ignored" } else { "kept" };
+    record("long_text", if is_exact { "correctly rounded" } else { "approximate" }.into());
     record("nan_payload", payload.into());
     let least = format!("0x1p{}", format.least());
     for (name, text) in [("without_digits", "x"), ("underflow", "1e-9999"), ("exact_subnormal", &least)] {
-        record(name, format!("{:?}", parse(text).1));
+        record(name, format!("{:?}", parse(text)?.1));
     }
     let Some(first) = wrong.first() else { return Ok(()) };
-    let summary = format!("{} of {} numbers; first {first}", wrong.len(), numbers(format).len());
+    let summary = format!("{} of {} numbers; first {first}", wrong.len(), numbers.len());
     record("wrong", summary.clone());
-    Err(format!("{summary}{}", wrong.iter().skip(1).take(9).map(|next| format!("\n{next}")).collect::<String>()))
+    let more: String = wrong.iter().skip(1).take(9).map(|next| format!("\n{next}")).collect();
+    Err(Failure::Wrong(summary + &more))
 }

@@ -1,12 +1,14 @@
 //! Buffers beside guard pages, and the sweep of lengths and alignments over them.
 //!
-//! A vector routine that reads or writes past a buffer at a guard page crashes its test. Elsewhere a stray write shows
-//! in the margins. Bytes are written and compared one at a time, so no verdict rests on the functions being judged.
+//! A vector routine that reads or writes past a buffer at a guard page kills the program. Elsewhere a stray write shows
+//! in the margins. The program writes and compares bytes one at a time, so no verdict rests on the functions being judged.
 
-use std::ptr;
 use std::sync::LazyLock;
 
+use everyarch_libc::Subject;
+
 use crate::Verdict;
+use crate::trial::{Callee, Trial};
 
 /// What the margins hold unless a check has a better use for them. No text has this byte.
 pub(crate) const FILLER: u8 = 0xa5;
@@ -17,6 +19,8 @@ const MARGIN: usize = 64;
 const LONGEST: usize = 9000;
 /// Half of an arena: a multiple of every page size, and room for the longest string twice.
 const HALF: usize = 64 << 10;
+/// The size and the alignment of two arenas with their guards.
+pub(crate) const ARENAS: (usize, usize) = (7 * HALF, HALF);
 
 /// Where a buffer lies in its arena.
 #[derive(Clone, Copy, Debug)]
@@ -29,27 +33,61 @@ pub(crate) enum Place {
     Straddle(usize),
 }
 
-/// Readable and writable memory between two guard pages. It holds one buffer at a time.
-pub(crate) struct Arena {
-    start: *mut u8,
+/// Bytes that the program holds from its start, so that a case need only say which it means.
+pub(crate) struct Constants {
+    /// Of each byte from 0 to 255.
+    every_byte: u64,
+    /// Of [`TEXT`] and [`DATA`].
+    pools: [u64; 2],
+    /// Of room for any other bytes.
+    spare: u64,
 }
 
-impl Arena {
-    pub(crate) fn new() -> Self {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        // SAFETY: the mapping is fresh, and only its middle is opened.
-        unsafe {
-            let mapping = libc::mmap(ptr::null_mut(), 4 * HALF, libc::PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED);
-            let start = mapping.byte_add(HALF);
-            assert_eq!(libc::mprotect(start, 2 * HALF, libc::PROT_READ | libc::PROT_WRITE), 0);
-            Self { start: start.cast() }
+impl Constants {
+    /// Puts them at `start`, and gives the address after them too.
+    pub(crate) fn put(subject: &Subject, start: u64) -> (Self, u64) {
+        subject.write(start, &[&Vec::from_iter(0..=255)[..], &TEXT, &DATA].concat());
+        let [text, data, spare, end] = [0, 1, 2, 3].map(|pools| start + 256 + pools * POOL as u64);
+        (Constants { every_byte: start, pools: [text, data], spare }, end)
+    }
+
+    /// Where the program finds `part`, and the step from one of its bytes to the next.
+    fn source(&self, subject: &Subject, part: &[u8]) -> (u64, u64) {
+        for (pool, address) in [&TEXT[..], &DATA].into_iter().zip(self.pools) {
+            if let Some(offset) = part.first().and_then(|first| pool.element_offset(first)) {
+                return (address + offset as u64, 1);
+            }
+        }
+        if part.iter().all(|byte| *byte == part[0]) {
+            return (self.every_byte + u64::from(part[0]), 0);
+        }
+        subject.write(self.spare, part);
+        (self.spare, 1)
+    }
+}
+
+/// Readable and writable memory between two guard pages. It holds one buffer at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Arena<'a> {
+    trial: &'a Trial<'a>,
+    start: u64,
+}
+
+impl<'a> Arena<'a> {
+    /// The two of a trial, which has the memory of [`ARENAS`] for them at `start`.
+    pub(crate) fn pair(trial: &'a Trial<'a>, start: u64) -> [Self; 2] {
+        [1, 4].map(|halves| Arena { trial, start: start + halves * HALF as u64 })
+    }
+
+    /// Makes the guards around and between the two.
+    pub(crate) fn guard(forbid: Callee, start: u64) {
+        for halves in [0, 3, 6] {
+            forbid.call([start + halves * HALF as u64, HALF as u64]).gives(0, "making a guard page");
         }
     }
 
     /// A buffer that holds `parts`, one after another, with `filler` in its margins.
-    #[inline(never)]
-    pub(crate) fn put(&mut self, place: Place, parts: &[&[u8]], filler: u8) -> Buffer<'_> {
+    pub(crate) fn put(self, place: Place, parts: &[&[u8]], filler: u8) -> Buffer<'a> {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         let offset = match place {
             Place::Start(gap) => gap,
@@ -57,73 +95,53 @@ impl Arena {
             Place::Straddle(before) => HALF - before,
         };
         let (before, after) = (offset.min(MARGIN), (2 * HALF - offset - length).min(MARGIN));
-        let buffer = Buffer { start: self.start.wrapping_add(offset), length, before, after, filler, _arena: self };
-        let mut next = buffer.start.wrapping_sub(before);
-        let margin = [filler; MARGIN];
-        for part in [&[&margin[..before]], parts, &[&margin[..after]]].into_iter().flatten() {
-            for &byte in *part {
-                // SAFETY: the buffer and its margins were placed within the arena.
-                unsafe { next.write_volatile(byte) };
-                next = next.wrapping_add(1);
-            }
-        }
+        let buffer = Buffer { trial: self.trial, start: self.start + offset as u64, length, before, after, filler };
+        buffer.each_part(parts, &|first, source, count| {
+            self.trial.subject.copy(buffer.start.wrapping_add_signed(first as i64), source, count)
+        });
         buffer
     }
 
     /// A C string.
-    pub(crate) fn string(&mut self, place: Place, text: &[u8]) -> Buffer<'_> {
+    pub(crate) fn string(self, place: Place, text: &[u8]) -> Buffer<'a> {
         self.put(place, &[text, &[0]], FILLER)
     }
 
     /// A destination.
-    pub(crate) fn blank(&mut self, place: Place, length: usize) -> Buffer<'_> {
+    pub(crate) fn blank(self, place: Place, length: usize) -> Buffer<'a> {
         self.put(place, &[blank(length)], FILLER)
     }
 }
 
-impl Drop for Arena {
-    fn drop(&mut self) {
-        // SAFETY: this is the whole mapping, and no buffer outlives its arena.
-        unsafe { libc::munmap(self.start.sub(HALF).cast(), 4 * HALF) };
-    }
-}
-
 pub(crate) struct Buffer<'a> {
-    pub(crate) start: *mut u8,
-    length: usize,
+    trial: &'a Trial<'a>,
+    pub(crate) start: u64,
+    pub(crate) length: usize,
     before: usize,
     after: usize,
     filler: u8,
-    _arena: &'a Arena,
 }
 
 impl Buffer<'_> {
+    /// Does `work` with the first index, the source and the length of each of `parts`, and of the two margins.
+    fn each_part(&self, parts: &[&[u8]], work: &dyn Fn(isize, (u64, u64), usize)) {
+        assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), self.length);
+        let (margin, mut first) = ([self.filler; MARGIN], -(self.before as isize));
+        let all = [&[&margin[..self.before]], parts, &[&margin[..self.after]]].concat();
+        for part in all.into_iter().filter(|part| !part.is_empty()) {
+            work(first, self.trial.constants.source(self.trial.subject, part), part.len());
+            first += part.len() as isize;
+        }
+    }
+
     pub(crate) fn set(&self, index: usize, byte: u8) {
         assert!(index < self.length);
-        // SAFETY: the index is within the buffer.
-        unsafe { self.start.add(index).write_volatile(byte) };
+        self.trial.subject.write(self.start + index as u64, &[byte]);
     }
 
-    /// How far into the buffer a returned pointer is. `None` is a null pointer.
-    pub(crate) fn index(&self, pointer: *const u8) -> Option<usize> {
-        (!pointer.is_null()).then(|| pointer.addr().wrapping_sub(self.start.addr()))
-    }
-
-    /// Whether the buffer holds exactly `parts`, and its margins are as they were.
-    #[inline(never)]
-    pub(crate) fn holds(&self, parts: &[&[u8]]) -> Verdict {
-        assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), self.length);
-        let margin = [self.filler; MARGIN];
-        let mut index = -(self.before as isize);
-        for part in [&[&margin[..self.before]], parts, &[&margin[..self.after]]].into_iter().flatten() {
-            for &byte in *part {
-                // SAFETY: the buffer and its margins are within the arena.
-                let found = unsafe { self.start.offset(index).read_volatile() };
-                same!(found, byte, "byte {} of {}", { index }, self.length);
-                index += 1;
-            }
-        }
-        Ok(())
+    /// Expects the buffer to hold exactly `parts`, and its margins to be as they were.
+    pub(crate) fn holds(&self, parts: &[&[u8]]) {
+        self.each_part(parts, &|first, source, count| self.trial.expect_bytes(self, first, source, count));
     }
 }
 
@@ -203,15 +221,13 @@ static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     shapes.into_iter().map(case).collect()
 });
 
-/// Runs a check on every case, with an arena for each of two buffers.
-pub(crate) fn sweep(check: &dyn Fn(Case, &mut Arena, &mut Arena) -> Verdict) -> Verdict {
-    let (mut a, mut b) = (Arena::new(), Arena::new());
-    CASES.iter().try_for_each(|&case| check(case, &mut a, &mut b).map_err(|failure| format!("{failure}, in {case:?}")))
-}
-
-/// Makes the shared tables. A child that is forked while another thread is making one would wait for it for ever.
-pub(crate) fn prepare() {
-    LazyLock::force(&TEXT);
-    LazyLock::force(&DATA);
-    LazyLock::force(&CASES);
+/// Has `check` say what to do in every case and what to expect, with an arena for each of two buffers.
+pub(crate) fn sweep(function: Callee, check: &dyn Fn(Case, Arena, Arena)) -> Verdict {
+    let [a, b] = function.arenas();
+    for &case in CASES.iter() {
+        a.trial.subject.note(format!("{case:?}"));
+        check(case, a, b);
+    }
+    a.trial.subject.note(String::new());
+    a.trial.settle()
 }

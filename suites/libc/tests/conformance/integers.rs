@@ -1,39 +1,36 @@
 //! Integer arithmetic and parsing, for `stdlib.h` and `inttypes.h`. Every type is widened, so one check serves all.
 
-use std::ffi::c_int;
-use std::ptr::null_mut;
-
+use everyarch_libc::{Errno, Failure};
 use everyarch_support::fact;
 
-use crate::Verdict;
-use crate::errno::{self, Errno};
-use crate::guarded::{Arena, Place};
+use crate::guarded::Place;
+use crate::parser::Parser;
+use crate::{Callee, Verdict};
 
-pub(crate) trait Integer: Copy + Into<i128> + TryFrom<i128> {
-    const RANGE: (i128, i128);
+/// One of C's types. `intmax_t` is as wide as `long long` on every target.
+#[derive(Clone, Copy)]
+pub(crate) enum Integer {
+    Int,
+    Long,
+    UnsignedLong,
+    LongLong,
+    UnsignedLongLong,
+}
 
-    fn narrow(value: i128) -> Self {
-        Self::try_from(value).unwrap_or_else(|_| panic!("{value} is out of range"))
+impl Integer {
+    /// Its least value and its greatest, where `function` runs.
+    fn range(self, function: Callee) -> (i128, i128) {
+        let bits = match self {
+            Integer::Int => 32,
+            Integer::Long | Integer::UnsignedLong => function.trial.subject.traits.long_bits,
+            Integer::LongLong | Integer::UnsignedLongLong => 64,
+        };
+        match self {
+            Integer::UnsignedLong | Integer::UnsignedLongLong => (0, (1 << bits) - 1),
+            _ => (-1 << (bits - 1), (1 << (bits - 1)) - 1),
+        }
     }
 }
-
-macro_rules! integers {
-    ($($integer:ty)+) => {$(
-        impl Integer for $integer {
-            const RANGE: (i128, i128) = (Self::MIN as i128, Self::MAX as i128);
-        }
-    )+};
-}
-
-integers!(i32 u32 i64 u64);
-
-#[repr(C)]
-pub(crate) struct Division<T> {
-    pub(crate) quotient: T,
-    pub(crate) remainder: T,
-}
-
-pub(crate) type Strto<T> = unsafe extern "C" fn(*const u8, *mut *const u8, c_int) -> T;
 
 /// The ends of the range, the edges of 32 bits, small numbers, and random ones of every size.
 fn values((min, max): (i128, i128)) -> Vec<i128> {
@@ -45,52 +42,46 @@ fn values((min, max): (i128, i128)) -> Vec<i128> {
         .collect()
 }
 
-pub(crate) fn abs<T: Integer>(function: unsafe extern "C" fn(T) -> T) -> Verdict {
-    for value in values((-T::RANGE.1, T::RANGE.1)) {
-        // SAFETY: the result fits the type.
-        same!(unsafe { function(T::narrow(value)) }.into(), value.max(-value), "{value}");
+pub(crate) fn abs(function: Callee, integer: Integer) -> Verdict {
+    let (_, max) = integer.range(function);
+    for value in values((-max, max)) {
+        function.call([value as u64]).gives(value.abs() as i64, value);
     }
     Ok(())
 }
 
-pub(crate) fn div<T: Integer>(function: unsafe extern "C" fn(T, T) -> Division<T>) -> Verdict {
-    let values = values(T::RANGE);
+pub(crate) fn div(function: Callee, integer: Integer) -> Verdict {
+    let (range, mut calls) = (integer.range(function), Vec::new());
+    let values = values(range);
     for &dividend in &values {
-        for &divisor in values.iter().filter(|&&divisor| divisor != 0 && (dividend, divisor) != (T::RANGE.0, -1)) {
-            // SAFETY: the divisor is not zero, and the quotient fits the type.
-            let result = unsafe { function(T::narrow(dividend), T::narrow(divisor)) };
-            let (quotient, remainder): (i128, i128) = (result.quotient.into(), result.remainder.into());
-            // These three define division that rounds towards zero, and need no division to check.
-            let is_right = quotient * divisor + remainder == dividend
-                && remainder.abs() < divisor.abs()
-                && remainder * dividend >= 0;
-            ensure!(is_right, "{dividend} / {divisor} gives {quotient}, remainder {remainder}");
-        }
+        let divisors = values.iter().filter(|&&divisor| divisor != 0 && (dividend, divisor) != (range.0, -1));
+        calls.extend(divisors.map(|&divisor| (dividend, divisor, function.call([dividend as u64, divisor as u64]))));
+    }
+    for (dividend, divisor, call) in calls {
+        let reply = call.reply()?;
+        let [quotient, remainder] = [reply.value, reply.second].map(|part| i128::from(part as i64));
+        // Rust's division rounds towards zero too.
+        let is_right = (quotient, remainder) == (dividend / divisor, dividend % divisor);
+        ensure!(is_right, "{dividend} / {divisor} gives {quotient}, remainder {remainder}");
     }
     Ok(())
 }
 
-pub(crate) fn ato<T: Integer>(function: unsafe extern "C" fn(*const u8) -> T) -> Verdict {
+pub(crate) fn ato(function: Callee, integer: Integer) -> Verdict {
     let fixed =
         [("", 0), ("x1", 0), ("- 1", 0), ("+-1", 0), ("010", 10), ("0x1f", 0), (" \t\n\x0b\x0c\r+12.9", 12), ("-0", 0)];
-    let generated = values(T::RANGE)
+    let generated = values(integer.range(function))
         .into_iter()
         .flat_map(|value| [(value.to_string(), value), (format!(" {value:+030}e1"), value)]);
-    let mut arena = Arena::new();
     for (text, value) in fixed.map(|(text, value)| (text.to_string(), value)).into_iter().chain(generated) {
-        // SAFETY: the buffer is a string, and its value fits the type.
-        same!(unsafe { function(arena.string(Place::End(0), text.as_bytes()).start) }.into(), value, "{text:?}");
+        let string = function.arenas()[0].string(Place::End(0), text.as_bytes());
+        function.call([string.start]).gives(value as i64, format_args!("{text:?}"));
     }
     Ok(())
-}
-
-pub(crate) fn strto<T: Integer>(function: Strto<T>) -> Verdict {
-    // SAFETY: `parsing` passes a string, and null or a place for the end.
-    parsing(T::RANGE, &|text, end, base| unsafe { function(text, end, base) }.into())
 }
 
 /// The text with `|` where parsing must stop, the base, and the value.
-const SYNTAX: &[(&str, c_int, i128)] = &[
+const SYNTAX: &[(&str, i32, i128)] = &[
     (" \t\n\x0b\x0c\r+12| 3", 10, 12),
     ("-0|", 10, 0),
     ("0000000000000000000000000000000000000000000000000000000000000000000000042|", 10, 42),
@@ -113,7 +104,7 @@ const SYNTAX: &[(&str, c_int, i128)] = &[
     ("0b1|", 16, 0xb1),
 ];
 
-fn in_base(value: i128, base: c_int, upper: bool) -> String {
+fn in_base(value: i128, base: i32, upper: bool) -> String {
     let mut digits = Vec::new();
     let mut rest = value.unsigned_abs();
     while rest > 0 || digits.is_empty() {
@@ -124,48 +115,51 @@ fn in_base(value: i128, base: c_int, upper: bool) -> String {
     if upper { text.to_uppercase() } else { text }
 }
 
-fn parsing((min, max): (i128, i128), function: &dyn Fn(*const u8, *mut *const u8, c_int) -> i128) -> Verdict {
-    let mut arena = Arena::new();
-    same!(function(arena.string(Place::Start(0), b"12").start, null_mut(), 10), 12, "a null end pointer");
-    let mut parse = |text: &str, base| {
-        let (string, mut end) = (arena.string(Place::End(0), text.as_bytes()), std::ptr::null());
-        let (value, errno) = errno::after(|| function(string.start, &mut end, base));
-        (value, string.index(end), errno)
+pub(crate) fn strto(function: Callee, integer: Integer) -> Verdict {
+    let ((min, max), parser) = (integer.range(function), Parser::new(function)?);
+    let string = function.arenas()[0].string(Place::Start(0), b"12");
+    same!(function.call([string.start, 0, 10]).result()?, 12, "a null end pointer");
+    let ask = |text: &str, base: i32| parser.ask(text, base as u64);
+    let answer = |asked| {
+        let (reply, end, errno) = parser.answer(asked)?;
+        Ok::<_, Failure>((if min == 0 { i128::from(reply.value) } else { i128::from(reply.value as i64) }, end, errno))
     };
+    let parse = |text: &str, base| answer(ask(text, base)?);
 
     for &(marked, base, value) in SYNTAX {
-        same!(
-            parse(&marked.replace('|', ""), base),
-            (value, marked.find('|'), Errno::UNCHANGED),
-            "{marked:?} in base {base}"
-        );
+        let expected = (value, marked.find('|'), Errno::Unchanged);
+        same!(parse(&marked.replace('|', ""), base)?, expected, "{marked:?} in base {base}");
     }
     for text in ["", " ", "+", "-", " - 1", "+-1", "x", "\u{a0}1"] {
-        let (value, end, _) = parse(text, 10);
+        let (value, end, _) = parse(text, 10)?;
         same!((value, end), (0, Some(0)), "{text:?}, which has no digits");
     }
     for base in [-1, 1, 37] {
-        same!(parse("10", base).2, Errno::EINVAL, "base {base}");
+        same!(parse("10", base)?.2, Errno::EINVAL, "base {base}");
     }
 
+    let mut cases = Vec::new();
     let beyond = [min - 1, max + 1, -max, -max - 1, -1, 2 * max + 3, max * 37, -max * 37, 1 << 100];
     for (index, value) in values((min, max)).into_iter().chain(beyond).enumerate() {
         let (expected, errno) = match value {
             // An unsigned type takes a minus sign, and negates in its own arithmetic.
-            ..0 if min == 0 && -value <= max => (max + 1 + value, Errno::UNCHANGED),
+            ..0 if min == 0 && -value <= max => (max + 1 + value, Errno::Unchanged),
             ..0 if min == 0 => (max, Errno::ERANGE),
-            _ if (min..=max).contains(&value) => (value, Errno::UNCHANGED),
+            _ if (min..=max).contains(&value) => (value, Errno::Unchanged),
             _ => (value.clamp(min, max), Errno::ERANGE),
         };
         // The test for overflow depends on the base, so the large values are tried in all of them.
         for base in (2..=36).filter(|&base| value.abs() >= max - 1 || base == 10 || base as usize == 2 + index % 35) {
             let text = in_base(value, base, index % 2 == 0);
-            same!(parse(&text, base), (expected, Some(text.len()), errno), "{text:?} in base {base}");
+            cases.push((ask(&text, base)?, (expected, Some(text.len()), errno), text, base));
         }
     }
+    for (asked, expected, text, base) in cases {
+        same!(answer(asked)?, expected, "{text:?} in base {base}");
+    }
 
-    fact("without_digits", format_args!("{:?}", parse("x", 10).2));
+    fact("without_digits", format_args!("{:?}", parse("x", 10)?.2));
     // C23 reads the prefix 0b, and earlier standards stop at the b.
-    fact("reads_0b_prefix", parse("0b11", 0).0 == 3);
+    fact("reads_0b_prefix", parse("0b11", 0)?.0 == 3);
     Ok(())
 }

@@ -1,10 +1,11 @@
-//! `intmax_t` is 64 bits on every Linux target.
+//! The widest integers.
 
-use crate::integers;
+use crate::Callee;
+use crate::integers::{self, Integer};
 
 rows! {
-    imaxabs => integers::abs::<i64>,
-    imaxdiv => integers::div::<i64>,
-    strtoimax => integers::strto::<i64>,
-    strtoumax => integers::strto::<u64>,
+    imaxabs => |f: Callee| integers::abs(f, Integer::LongLong),
+    imaxdiv => |f: Callee| integers::div(f, Integer::LongLong),
+    strtoimax => |f: Callee| integers::strto(f, Integer::LongLong),
+    strtoumax => |f: Callee| integers::strto(f, Integer::UnsignedLongLong),
 }

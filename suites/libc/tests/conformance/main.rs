@@ -1,18 +1,14 @@
-//! Conformance of the target's C library to C11 and POSIX, in the C locale.
+//! Conformance of a C library to C11 and POSIX, in the C locale. This program runs on the host, and holds the references.
 //!
 //! A test is named `HEADER::FUNCTION`, and is one row of the support table. Those under `self_test` judge the suite
 //! instead. A check takes the function as an argument, so that `self_test` can hand it a faulty one.
 
-/// Declares one test for each function. The check's parameter gives the function's signature.
+/// Declares one test for each function.
 macro_rules! rows {
     ($($function:ident => $check:expr,)+) => {$(
         #[test]
         fn $function() {
-            // SAFETY: each check is written for the signature of the functions that it is listed with.
-            let Some(function) = (unsafe { crate::find(stringify!($function)) }) else {
-                everyarch_support::skip!("not available in this C library");
-            };
-            crate::judge(function, $check);
+            crate::judge(stringify!($function), &$check);
         }
     )+};
 }
@@ -31,7 +27,7 @@ macro_rules! same {
 macro_rules! ensure {
     ($condition:expr, $($what:tt)+) => {
         if !$condition {
-            return Err(format!($($what)+));
+            return Err(crate::Failure::Wrong(format!($($what)+)));
         }
     };
 }
@@ -44,40 +40,48 @@ mod stdlib_h;
 mod string_h;
 mod time_h;
 
-mod child;
-mod errno;
 mod floats;
 mod guarded;
 mod integers;
+mod parser;
 mod rounding;
+mod scratch;
 mod self_test;
+mod trial;
 
 use std::fmt;
 
+use everyarch_libc::Failure;
+use everyarch_support::skip;
+
+use self::trial::{Callee, Check};
+
 /// The error describes the first case that failed.
-type Verdict = Result<(), String>;
+type Verdict = Result<(), Failure>;
 
-/// # Safety
-///
-/// `F` must be a pointer to a function of the right signature.
-unsafe fn find<F: Copy>(name: &str) -> Option<F> {
-    const { assert!(size_of::<F>() == size_of::<everyarch_libc::Address>()) };
-    // SAFETY: the caller vouches for the type.
-    address(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
-}
-
-fn address(name: &str) -> Option<everyarch_libc::Address> {
-    let entry = everyarch_libc::functions().find(|(known, _)| *known == name);
-    entry.unwrap_or_else(|| panic!("build.rs does not list {name}")).1
-}
-
-fn judge<F>(function: F, check: fn(F) -> Verdict) {
-    if let Err(case) = check(function) {
-        panic!("{case}");
+fn judge(name: &'static str, check: Check) {
+    match trial::run(name, check) {
+        Ok(()) => {}
+        Err(Failure::Lacks(lacking)) if lacking == name => skip!("not available in this C library"),
+        Err(Failure::Lacks(lacking)) => skip!("its check needs {}", what_is(lacking)),
+        Err(Failure::Wrong(text) | Failure::Died(text)) => panic!("{text}"),
     }
 }
 
-#[cold]
-fn mismatch(got: &dyn fmt::Debug, expected: &dyn fmt::Debug, what: fmt::Arguments) -> String {
-    format!("{what}: got {got:?}, expected {expected:?}")
+/// What a helper of the catalog needs of a library.
+fn what_is(helper: &str) -> &str {
+    match helper {
+        "error_number" => "the usual error numbers",
+        "clocks_per_second" => "CLOCKS_PER_SEC",
+        "start_alarms" => "sigaction and setitimer",
+        "treat_abort" => "signal and sigprocmask",
+        "leave_work" => "atexit, fdopen and fputc",
+        "wraps" => "strtoll",
+        "counts_bytes" => "fgetc",
+        other => other,
+    }
+}
+
+fn mismatch(got: &dyn fmt::Debug, expected: &dyn fmt::Debug, what: fmt::Arguments) -> Failure {
+    Failure::Wrong(format!("{what}: got {got:?}, expected {expected:?}"))
 }

@@ -1,21 +1,11 @@
-//! Streams. What a function did is read back through Rust's own file calls.
+//! Streams. What a function did is read back by system calls.
 
-use std::ffi::{CStr, CString, c_char, c_int};
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
-use std::os::fd::{IntoRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
-use std::sync::MutexGuard;
-
+use everyarch_libc::{Errno, Failure};
 use everyarch_support::fact;
-use libc::{EOF, FILE};
 
-use crate::Verdict;
-use crate::child::{self, RETURNED};
-use crate::errno::{self, Errno};
-use crate::guarded::{Arena, Place, blank, data, text};
+use crate::guarded::{Place, blank, data, text};
+use crate::scratch::Scratch;
+use crate::{Callee, Verdict};
 
 rows! {
     fclose => closing,
@@ -28,195 +18,168 @@ rows! {
 /// Lengths on each side of the usual buffer sizes.
 const LENGTHS: [usize; 10] = [0, 1, 100, 1023, 1024, 4095, 4096, 4097, 8192, 9000];
 
-type Close = unsafe extern "C" fn(*mut FILE) -> c_int;
+const EOF: i64 = -1;
+const STANDARD_OUTPUT: u64 = 1;
 
-/// A path for one file, which is removed afterwards. No test forks while it exists.
-struct Scratch {
-    path: PathBuf,
-    _lock: MutexGuard<'static, ()>,
+/// An open stream.
+#[derive(Clone, Copy)]
+struct Stream<'a> {
+    /// Any function of its program.
+    beside: Callee<'a>,
+    address: u64,
 }
 
-impl Scratch {
-    fn new() -> Self {
-        let name = format!("everyarch-libc-{}-{:x}", std::process::id(), fastrand::u64(..));
-        Self { path: std::env::temp_dir().join(name), _lock: child::no_other_fork() }
+impl<'a> Stream<'a> {
+    fn on(beside: Callee<'a>, file: u64, mode: &str) -> Result<Self, Failure> {
+        let address = beside.beside("fdopen")?.call([file, beside.trial.string(mode)]).reply()?.value;
+        ensure!(address != 0, "fdopen fails");
+        Ok(Stream { beside, address })
     }
 
-    fn contents(&self) -> Option<Vec<u8>> {
-        fs::read(&self.path).ok()
+    /// The result of a function that takes just the stream.
+    fn ask(self, name: &'static str) -> Result<i64, Failure> {
+        self.beside.beside(name)?.call([self.address]).result()
     }
-}
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
-}
-
-/// An open stream. If the C library has no `fclose`, it is flushed and left open.
-struct Stream(*mut FILE);
-
-impl Stream {
-    fn on(file: impl Into<OwnedFd>, mode: &CStr) -> Self {
-        // SAFETY: the stream takes over a descriptor that nothing else owns.
-        let stream = unsafe { libc::fdopen(file.into().into_raw_fd(), mode.as_ptr()) };
-        assert!(!stream.is_null(), "fdopen: {}", std::io::Error::last_os_error());
-        Self(stream)
+    fn put_an_x(self) -> Verdict {
+        self.beside.beside("fputc")?.call([b'X'.into(), self.address]).reply().map(drop)
     }
 
     /// The end-of-file and error indicators.
-    fn indicators(&self) -> (bool, bool) {
-        // SAFETY: the stream is open.
-        unsafe { (libc::feof(self.0) != 0, libc::ferror(self.0) != 0) }
+    fn indicators(self) -> Result<(bool, bool), Failure> {
+        Ok((self.ask("feof")? != 0, self.ask("ferror")? != 0))
+    }
+
+    /// If the library has no `fclose`, it is flushed and left open.
+    fn close(self) -> Verdict {
+        self.ask(if self.beside.beside("fclose").is_ok() { "fclose" } else { "fflush" }).map(drop)
     }
 }
 
-impl Drop for Stream {
-    fn drop(&mut self) {
-        // SAFETY: the signature is that of `fclose`, and the stream is not used again.
-        unsafe { crate::find::<Close>("fclose").unwrap_or(libc::fflush)(self.0) };
-    }
-}
-
-fn opening(function: unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE) -> Verdict {
-    let scratch = Scratch::new();
-    let path = CString::new(scratch.path.as_os_str().as_bytes()).unwrap();
-    let try_open = |path: &CStr, mode: &CStr| {
-        // SAFETY: both arguments are strings.
-        let (stream, errno) = errno::after(|| unsafe { function(path.as_ptr(), mode.as_ptr()) });
-        if stream.is_null() { Err(errno) } else { Ok(Stream(stream)) }
+fn opening(function: Callee) -> Verdict {
+    let (scratch, trial) = (Scratch::new(function), function.trial);
+    let try_open = |path: u64, mode: &str| {
+        let (address, errno) = function.call_with_errno([path, trial.string(mode)])?.result_and_errno()?;
+        Ok::<_, Failure>(if address == 0 {
+            Err(errno)
+        } else {
+            Ok(Stream { beside: function, address: address as u64 })
+        })
     };
     // Each stream is rewound and read, then rewound and given an X. The outcome is the byte read and the file's text.
     for (mode, before, expected) in [
-        (c"r", Some("old"), Ok((Some(b'o'), "old"))),
-        (c"rb", Some("old"), Ok((Some(b'o'), "old"))),
-        (c"r+", Some("old"), Ok((Some(b'o'), "Xld"))),
-        (c"rb+", Some("old"), Ok((Some(b'o'), "Xld"))),
-        (c"r+b", Some("old"), Ok((Some(b'o'), "Xld"))),
-        (c"w", Some("old"), Ok((None, "X"))),
-        (c"w+", Some("old"), Ok((None, "X"))),
-        (c"a", Some("old"), Ok((None, "oldX"))),
-        (c"a+", Some("old"), Ok((Some(b'o'), "oldX"))),
-        (c"wx", Some("old"), Err(Errno(libc::EEXIST))),
-        (c"r", None, Err(Errno(libc::ENOENT))),
-        (c"r+", None, Err(Errno(libc::ENOENT))),
-        (c"w", None, Ok((None, "X"))),
-        (c"wx", None, Ok((None, "X"))),
-        (c"a", None, Ok((None, "X"))),
+        ("r", Some("old"), Ok((Some(b'o'), "old"))),
+        ("rb", Some("old"), Ok((Some(b'o'), "old"))),
+        ("r+", Some("old"), Ok((Some(b'o'), "Xld"))),
+        ("rb+", Some("old"), Ok((Some(b'o'), "Xld"))),
+        ("r+b", Some("old"), Ok((Some(b'o'), "Xld"))),
+        ("w", Some("old"), Ok((None, "X"))),
+        ("w+", Some("old"), Ok((None, "X"))),
+        ("a", Some("old"), Ok((None, "oldX"))),
+        ("a+", Some("old"), Ok((Some(b'o'), "oldX"))),
+        ("wx", Some("old"), Err(Errno::EEXIST)),
+        ("r", None, Err(Errno::ENOENT)),
+        ("r+", None, Err(Errno::ENOENT)),
+        ("w", None, Ok((None, "X"))),
+        ("wx", None, Ok((None, "X"))),
+        ("a", None, Ok((None, "X"))),
     ] {
-        let _ = fs::remove_file(&scratch.path);
-        before.inspect(|text| fs::write(&scratch.path, text).unwrap());
-        // SAFETY: the stream is open.
-        let read = try_open(&path, mode).map(|stream| unsafe {
-            libc::rewind(stream.0);
-            let read = u8::try_from(libc::fgetc(stream.0)).ok();
-            libc::rewind(stream.0);
-            libc::fputc(b'X'.into(), stream.0);
-            read
-        });
-        let after = String::from_utf8(scratch.contents().unwrap_or_default()).unwrap();
-        same!(read.map(|read| (read, after.as_str())), expected, "mode {mode:?} on {before:?}");
+        scratch.set(before.map(str::as_bytes))?;
+        let outcome = match try_open(scratch.path, mode)? {
+            Ok(stream) => {
+                stream.ask("rewind")?;
+                let read = u8::try_from(stream.ask("fgetc")?).ok();
+                stream.ask("rewind")?;
+                stream.put_an_x()?;
+                stream.close()?;
+                Ok((read, String::from_utf8_lossy(&scratch.contents()?).into_owned()))
+            }
+            Err(errno) => Err(errno),
+        };
+        same!(outcome, expected.map(|(read, after)| (read, after.to_owned())), "mode {mode:?} on {before:?}");
     }
-    same!(try_open(c"", c"r").err(), Some(Errno(libc::ENOENT)), "an empty path");
-    same!(try_open(c".", c"w").err(), Some(Errno(libc::EISDIR)), "writing to a folder");
-    fact("unknown_mode", try_open(&path, c"q").err().map_or("opens".into(), |errno| format!("{errno:?}")));
+    same!(try_open(trial.string(""), "r")?.err(), Some(Errno::ENOENT), "an empty path");
+    same!(try_open(trial.string("."), "w")?.err(), Some(Errno::EISDIR), "writing to a folder");
+    fact("unknown_mode", try_open(scratch.path, "q")?.err().map_or("opens".into(), |errno| format!("{errno:?}")));
     Ok(())
 }
 
-pub(crate) fn closing(function: Close) -> Verdict {
-    let _lock = child::no_other_fork();
-    // The far end of a socket pair sees both the flush and the close, and can make the flush fail.
-    let close_with_a_byte_buffered = |near: UnixStream| {
-        let stream = std::mem::ManuallyDrop::new(Stream::on(near, c"w"));
-        // SAFETY: the stream is open, and is not used after it is closed.
-        errno::after(|| unsafe {
-            libc::fputc(b'X'.into(), stream.0);
-            function(stream.0)
-        })
+pub(crate) fn closing(function: Callee) -> Verdict {
+    let scratch = Scratch::new(function);
+    let close_with_a_byte_buffered = |file: u64| {
+        let stream = Stream::on(function, file, "w")?;
+        stream.put_an_x()?;
+        let closed = function.call_with_errno([stream.address])?.result_and_errno()?;
+        ensure!(scratch.kernel("kernel_close", [file])? < 0, "the descriptor is still open");
+        Ok(closed)
     };
+    same!(close_with_a_byte_buffered(scratch.open(true)?)?.0, 0, "the result");
+    same!(scratch.contents()?, b"X", "the buffered byte");
 
-    let (near, mut far) = UnixStream::pair().unwrap();
-    far.set_nonblocking(true).unwrap();
-    same!(close_with_a_byte_buffered(near).0, 0, "the result");
-    let mut received = Vec::new();
-    let end: Result<usize, ErrorKind> = far.read_to_end(&mut received).map_err(|error| error.kind());
-    same!((&received[..], end), (&b"X"[..], Ok(1)), "the buffered byte, and then the end of the file");
-
-    let (near, _) = UnixStream::pair().unwrap();
-    same!(close_with_a_byte_buffered(near), (EOF, Errno(libc::EPIPE)), "a flush that fails");
+    let full = scratch.kernel("kernel_open", [function.trial.string("/dev/full"), 1])?;
+    same!(close_with_a_byte_buffered(full as u64)?, (EOF, Errno::ENOSPC), "a flush that fails");
     Ok(())
 }
 
-fn putting(function: unsafe extern "C" fn(*const u8, *mut FILE) -> c_int) -> Verdict {
-    let (scratch, mut arena) = (Scratch::new(), Arena::new());
-    // SAFETY: the buffer is a string and the stream is open.
-    let mut put = |text: &[u8], stream: &Stream| unsafe { function(arena.string(Place::End(0), text).start, stream.0) };
+fn putting(function: Callee) -> Verdict {
+    let (scratch, [arena, _]) = (Scratch::new(function), function.arenas());
+    let put =
+        |text: &[u8], stream: Stream| function.call([arena.string(Place::End(0), text).start, stream.address]).result();
 
-    let stream = Stream::on(File::create_new(&scratch.path).unwrap(), c"w");
+    let stream = Stream::on(function, scratch.open(true)?, "w")?;
     for length in LENGTHS {
-        ensure!(put(text(length), &stream) >= 0, "a string of {length} bytes is refused");
+        ensure!(put(text(length), stream)? >= 0, "a string of {length} bytes is refused");
     }
-    let result = put(b"four", &stream);
-    drop(stream);
+    let result = put(b"four", stream)?;
+    stream.close()?;
     let expected = [&LENGTHS.map(text).concat()[..], b"four"].concat();
-    ensure!(scratch.contents() == Some(expected), "the file is not the strings, with nothing between them");
+    ensure!(scratch.contents()? == expected, "the file is not the strings, with nothing between them");
 
-    let read_only = Stream::on(File::open(&scratch.path).unwrap(), c"r");
-    same!(
-        (put(b"x", &read_only), read_only.indicators().1),
-        (EOF, true),
-        "the result and error on a stream for reading"
-    );
+    let read_only = Stream::on(function, scratch.open(false)?, "r")?;
+    let refusal = (put(b"x", read_only)?, read_only.indicators()?.1);
+    same!(refusal, (EOF, true), "the result and error on a stream for reading");
     fact("result_for_4_bytes", result);
     Ok(())
 }
 
-pub(crate) fn putting_lines(function: unsafe extern "C" fn(*const u8) -> c_int) -> Verdict {
-    // SAFETY: the buffer is a string.
-    let put = |text: &[u8]| unsafe { function(Arena::new().string(Place::End(0), text).start) };
-    let (end, output) = child::run(libc::STDOUT_FILENO, &|| {
-        let results = LENGTHS.map(|length| put(text(length)));
-        // SAFETY: null means every stream.
-        unsafe { libc::fflush(std::ptr::null_mut()) };
-        child::say(if results.iter().all(|&result| result >= 0) { "" } else { "a result is negative" });
-    });
-    same!(end, RETURNED, "the child's end");
+pub(crate) fn putting_lines(function: Callee) -> Verdict {
+    let (scratch, [arena, _]) = (Scratch::new(function), function.arenas());
+    let put = |text: &[u8]| function.call([arena.string(Place::End(0), text).start]);
+    scratch.kernel("kernel_close", [STANDARD_OUTPUT])?;
+    same!(scratch.open(true)?, STANDARD_OUTPUT, "the lowest free descriptor");
+    for length in LENGTHS {
+        ensure!(put(text(length)).result()? >= 0, "a string of {length} bytes is refused");
+    }
+    // Null means every stream.
+    function.beside("fflush")?.call([0]);
     let expected: Vec<u8> = LENGTHS.iter().flat_map(|&length| [text(length), b"\n"].concat()).collect();
-    ensure!(
-        output == expected,
-        "the output is not each string and a newline: it ends \"{}\"",
-        output[output.len().saturating_sub(20)..].escape_ascii()
-    );
+    let output = scratch.contents()?;
+    let end = output[output.len().saturating_sub(20)..].escape_ascii();
+    ensure!(output == expected, "the output is not each string and a newline: it ends \"{end}\"");
 
     // The error shows once the buffer has filled, which is within a megabyte.
-    let (end, _) = child::run(libc::STDOUT_FILENO, &|| {
-        // SAFETY: the child has no other use for the descriptor, and nothing to flush.
-        unsafe {
-            libc::close(libc::STDOUT_FILENO);
-            libc::_exit((0..120).any(|_| put(text(9000)) == EOF).into());
-        }
-    });
-    ensure!(end == child::End::Exit(1), "writing to a closed descriptor never gives EOF: {end:?}");
+    scratch.kernel("kernel_close", [STANDARD_OUTPUT])?;
+    let calls = Vec::from_iter((0..120).map(|_| put(text(9000))));
+    let results = calls.into_iter().map(|call| call.result()).collect::<Result<Vec<_>, _>>()?;
+    ensure!(results.contains(&EOF), "writing to a closed descriptor never gives EOF");
     Ok(())
 }
 
-pub(crate) fn reading(function: unsafe extern "C" fn(*mut u8, usize, usize, *mut FILE) -> usize) -> Verdict {
-    let (scratch, mut arena) = (Scratch::new(), Arena::new());
+pub(crate) fn reading(function: Callee) -> Verdict {
+    let (scratch, [arena, _]) = (Scratch::new(function), function.arenas());
     let contents = [data(9000), data(8999), data(8998), data(8997)].concat();
-    fs::write(&scratch.path, &contents).unwrap();
-    let reader = || Stream::on(File::open(&scratch.path).unwrap(), c"r");
+    scratch.set(Some(&contents))?;
+    let read = |to: u64, size: usize, count: usize, stream: Stream| {
+        let result = function.call([to, size as u64, count as u64, stream.address]).result()?;
+        Ok::<_, Failure>((result as usize, stream.indicators()?))
+    };
 
-    let (stream, mut rest) = (reader(), &contents[..]);
+    let (stream, mut rest) = (Stream::on(function, scratch.open(false)?, "r")?, &contents[..]);
     for (size, count) in LENGTHS.map(|length| (1, length)).into_iter().chain([(0, 5), (7, 3), (1000, 2)]) {
         let buffer = arena.blank(Place::End(0), size * count);
-        // SAFETY: the buffer has room for every element, and the stream is open.
-        let result = unsafe { function(buffer.start, size, count, stream.0) };
-        same!(
-            (result, stream.indicators()),
-            (if size == 0 { 0 } else { count }, (false, false)),
-            "{count} of {size} bytes"
-        );
-        buffer.holds(&[rest.split_off(..size * count).unwrap()])?;
+        let expected = (if size == 0 { 0 } else { count }, (false, false));
+        same!(read(buffer.start, size, count, stream)?, expected, "{count} of {size} bytes");
+        buffer.holds(&[rest.split_off(..size * count).unwrap()]);
     }
 
     // The file ends within an element. That one is not counted, and its bytes are indeterminate.
@@ -224,16 +187,12 @@ pub(crate) fn reading(function: unsafe extern "C" fn(*mut u8, usize, usize, *mut
     assert_ne!(rest.len() % size, 0);
     let buffer = arena.blank(Place::End(0), size * (whole + 2));
     for expected in [whole, 0] {
-        // SAFETY: as above.
-        let result = unsafe { function(buffer.start, size, whole + 2, stream.0) };
-        same!((result, stream.indicators()), (expected, (true, false)), "a read past the end");
+        same!(read(buffer.start, size, whole + 2, stream)?, (expected, (true, false)), "a read past the end");
     }
     (size * whole..size * (whole + 1)).for_each(|index| buffer.set(index, blank(1)[0]));
-    buffer.holds(&[&rest[..size * whole], blank(2 * size)])?;
+    buffer.holds(&[&rest[..size * whole], blank(2 * size)]);
 
-    let write_only = Stream::on(File::create(&scratch.path).unwrap(), c"w");
-    // SAFETY: as above.
-    let result = unsafe { function(buffer.start, 1, 1, write_only.0) };
-    same!((result, write_only.indicators()), (0, (false, true)), "a stream for writing");
+    let write_only = Stream::on(function, scratch.open(true)?, "w")?;
+    same!(read(buffer.start, 1, 1, write_only)?, (0, (false, true)), "a stream for writing");
     Ok(())
 }

@@ -7,6 +7,7 @@ pub(crate) mod search;
 mod token;
 
 use self::copy::Returns;
+use crate::Callee;
 
 rows! {
     bcmp => compare::bcmp,
@@ -14,17 +15,17 @@ rows! {
     memccpy => memory::memccpy,
     memchr => search::memchr,
     memcmp => compare::memcmp,
-    memcpy => |f| memory::copy(f, Returns::Start),
+    memcpy => |f: Callee| memory::copy(f, Returns::Start),
     memmove => memory::memmove,
-    mempcpy => |f| memory::copy(f, Returns::End),
+    mempcpy => |f: Callee| memory::copy(f, Returns::End),
     memrchr => search::memrchr,
     memset => memory::memset,
-    stpcpy => |f| copy::whole(f, Returns::End),
-    stpncpy => |f| copy::padded(f, Returns::End),
+    stpcpy => |f: Callee| copy::whole(f, Returns::End),
+    stpncpy => |f: Callee| copy::padded(f, Returns::End),
     strcat => copy::strcat,
-    strchr => |f| search::character(f, usize::min),
+    strchr => |f: Callee| search::character(f, usize::min),
     strcmp => compare::strcmp,
-    strcpy => |f| copy::whole(f, Returns::Start),
+    strcpy => |f: Callee| copy::whole(f, Returns::Start),
     strcspn => search::strcspn,
     strdup => copy::strdup,
     strlcat => copy::strlcat,
@@ -32,11 +33,11 @@ rows! {
     strlen => search::strlen,
     strncat => copy::strncat,
     strncmp => compare::strncmp,
-    strncpy => |f| copy::padded(f, Returns::Start),
+    strncpy => |f: Callee| copy::padded(f, Returns::Start),
     strndup => copy::strndup,
     strnlen => search::strnlen,
     strpbrk => search::strpbrk,
-    strrchr => |f| search::character(f, usize::max),
+    strrchr => |f: Callee| search::character(f, usize::max),
     strspn => search::strspn,
     strstr => search::strstr,
     strtok => token::strtok,

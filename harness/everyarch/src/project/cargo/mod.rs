@@ -3,6 +3,7 @@
 pub(super) mod bindgen;
 mod cross;
 mod doctest;
+mod drivers;
 mod features;
 mod nextest;
 mod options;
@@ -98,18 +99,64 @@ impl Project for Cargo {
             folder.push(format!("image-{}", environment.target.name));
         }
         let mut build = Build {
-            packages: workspace.selected(options)?,
+            packages: workspace.selected_members(options)?.into_iter().map(workspace::package).collect(),
             reach: Reach { starts: options.whole_kinds(), except: workspace.untested_extras() },
             sources: vec![workspace.root().to_owned()],
             builds: vec![folder.clone()],
             lists: Some(folder.join("lists")),
             ..Build::default()
         };
-        let records = environment.store.scratch("build")?;
-        let messages = self.run_cargo(site, &folder, &records)?;
         let intermediate = workspace.intermediate_folder().map(|within| environment.build_folder(within));
-        build.builds.extend(intermediate.filter(|folder| folder.is_dir()));
-        let on_this_host = |launch, on_host: bool| match options.builder {
+        let drivers::Parts { for_target, for_host } = drivers::set_apart(workspace, options)?;
+        let parts = [(for_target, Side::Target, folder.clone()), (for_host, Side::Host, folder.join("drivers"))];
+        for (options, side, folder) in parts {
+            let Some(options) = options else { continue };
+            Cargo { options, ..self.clone() }.build_part(site, side, (folder, intermediate.as_deref()), &mut build)?;
+        }
+        build.binaries.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(build)
+    }
+
+    fn build_folder(&self) -> &Utf8Path {
+        &self.within
+    }
+
+    fn is_built_by_us(&self) -> bool {
+        self.options.builder == Builder::Cargo
+    }
+
+    fn review_command(&self) -> Option<&'static str> {
+        Some("cargo insta review")
+    }
+}
+
+/// Whom cargo builds tests for.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Target,
+    /// They are drivers.
+    Host,
+}
+
+impl Cargo {
+    /// Builds in the first of `folders`, with the second as cargo's `build-dir`, and adds the tests to `build`.
+    fn build_part(
+        &self,
+        site: &Site<'_>,
+        side: Side,
+        folders: (Utf8PathBuf, Option<&Utf8Path>),
+        build: &mut Build,
+    ) -> Result<()> {
+        let (Cargo { workspace, options, .. }, environment, (folder, intermediate)) = (self, site.environment, folders);
+        let records = environment.store.scratch("build")?;
+        let messages = self.run_cargo(site, side, &folder, &records)?;
+        build.builds.extend(intermediate.filter(|folder| folder.is_dir()).map(Utf8Path::to_owned));
+        let for_driver = if side == Side::Host { environment.for_command(&folder)? } else { Default::default() };
+        let on_this_host = |mut launch: Launch, on_host: bool| match options.builder {
+            _ if side == Side::Host => {
+                for_driver.iter().for_each(|(name, value)| launch.set(name, value));
+                launch
+            }
             Builder::Cargo if on_host => launch,
             Builder::Cargo => for_nested_cargo(environment, launch),
             Builder::Cross => cross::on_this_host(environment, launch),
@@ -136,7 +183,8 @@ impl Project for Cargo {
                     .help("a `runner` given with --config takes the place of ours"));
             };
             harnesses.push(self.add_artifact(
-                &mut build,
+                build,
+                side,
                 &artifact,
                 on_this_host(launches.swap_remove(launch), artifact.target.is_proc_macro()),
             )?);
@@ -152,37 +200,22 @@ impl Project for Cargo {
             let on_host = doctests.on_host;
             let programs = doctests.into_programs(&|launch| on_this_host(launch, on_host));
             if !programs.tests.is_empty() {
-                self.add(&mut build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
+                self.add(build, &manifest, "doc", &["--doc"], programs)?.on_host = on_host;
             }
         }
         for (package, features) in unified.into_iter().filter(|(_, features)| !features.is_empty()) {
-            self.note_unified(&mut build, package, features);
+            self.note_unified(build, package, features);
         }
-        build.binaries.sort_by(|a, b| a.id.cmp(&b.id));
         // nextest runs no doctests, so those stay ours.
-        if options.nextest.is_asked_for() && !harnesses.is_empty() {
+        if options.nextest.is_asked_for() && side == Side::Target && !harnesses.is_empty() {
             let work = environment.store.scratch("nextest")?;
             build.runner = Some(Box::new(Nextest { cargo: self.clone(), folder, work, harnesses }));
         }
-        Ok(build)
+        Ok(())
     }
 
-    fn build_folder(&self) -> &Utf8Path {
-        &self.within
-    }
-
-    fn is_built_by_us(&self) -> bool {
-        self.options.builder == Builder::Cargo
-    }
-
-    fn review_command(&self) -> Option<&'static str> {
-        Some("cargo insta review")
-    }
-}
-
-impl Cargo {
     /// Runs `cargo test` with our helpers as its runner and its rustdoc, which write to `records`. Gives its messages.
-    fn run_cargo(&self, site: &Site<'_>, folder: &Utf8Path, records: &Utf8Path) -> Result<Vec<u8>> {
+    fn run_cargo(&self, site: &Site<'_>, side: Side, folder: &Utf8Path, records: &Utf8Path) -> Result<Vec<u8>> {
         let (Cargo { workspace, options, .. }, environment) = (self, site.environment);
         let target = environment.target;
         let is_old = environment.rustc.minor() < CROSS_DOCTESTS_MINOR;
@@ -198,7 +231,11 @@ impl Cargo {
         let (minor, root, kept) = (environment.rustc.minor(), workspace.root().to_owned(), folder.join("doctests"));
         doctest::Settings { rustdoc, helpers, minor, ignored, root, kept }.save(records)?;
         command.args(["test", "--no-fail-fast", "--quiet", "--message-format=json-render-diagnostics"]);
-        command.args(["--manifest-path", workspace.manifest.as_str(), "--target", &target.triple]);
+        command.args(["--manifest-path", workspace.manifest.as_str()]);
+        match side {
+            Side::Target => command.args(["--target", &target.triple]),
+            Side::Host => command.env_remove("CARGO_BUILD_TARGET"),
+        };
         command.args(options.all_words()).current_dir(workspace.folder());
         if is_old {
             command.arg("-Zdoctest-xcompile").env(AS_IF_NIGHTLY, "nightly");
@@ -206,11 +243,12 @@ impl Cargo {
         // Otherwise insta would run cargo from inside the test.
         let insta_root = std::env::var_os("INSTA_WORKSPACE_ROOT").unwrap_or_else(|| workspace.root().into());
         command.env("INSTA_WORKSPACE_ROOT", insta_root);
-        console::status("Building", format_args!("the tests for {}", target.name));
-        let _bar = console::bar("Building", format!("the tests for {}", target.name), Meter::Time);
+        let what = if side == Side::Host { "the drivers" } else { "the tests" };
+        console::status("Building", format_args!("{what} for {}", target.name));
+        let _bar = console::bar("Building", format!("{what} for {}", target.name), Meter::Time);
         let output = process::capture(&mut command, || {})?;
         if !output.status.success() {
-            return Err(build_failure(format!("the tests did not build for {}", target.name), &output.stderr));
+            return Err(build_failure(format!("{what} did not build for {}", target.name), &output.stderr));
         }
         Ok(output.stdout)
     }
@@ -226,7 +264,7 @@ impl Cargo {
         build.flavours.insert(package, as_if.flavour_words());
     }
 
-    fn add_artifact(&self, build: &mut Build, artifact: &Artifact, launch: Launch) -> Result<Harness> {
+    fn add_artifact(&self, build: &mut Build, side: Side, artifact: &Artifact, launch: Launch) -> Result<Harness> {
         let target = &artifact.target;
         let table = workspace::table_of(target);
         let (name, selector) = match table {
@@ -240,7 +278,13 @@ impl Cargo {
             true => self.add(build, manifest, &name, &selector, Libtest(launch))?,
             false => self.add(build, manifest, &name, &selector, OwnHarness::new(launch, &target.name)?)?,
         };
-        (binary.on_host, binary.delegated) = (target.is_proc_macro(), self.options.nextest.is_asked_for());
+        if binary.settings.driver && side == Side::Target {
+            let error =
+                Error::usage(format!("the tests of {} are drivers, so no pattern can pick it", binary.id.package));
+            return Err(error.help("give its whole name with -p, or leave it out with --exclude"));
+        }
+        binary.on_host = target.is_proc_macro() || side == Side::Host;
+        binary.delegated = self.options.nextest.is_asked_for() && side == Side::Target;
         Ok(Harness { program, target: target.name.clone(), is_libtest, on_host: binary.on_host })
     }
 

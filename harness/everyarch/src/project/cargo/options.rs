@@ -44,31 +44,31 @@ pub(crate) struct CargoOptions {
     profile: Option<String>,
     /// Test only the library
     #[arg(long)]
-    lib: bool,
+    pub(super) lib: bool,
     /// Test only the documentation
     #[arg(long, conflicts_with_all = ["lib", "bin", "bins", "example", "examples", "test", "tests", "bench", "benches", "all_targets"])]
-    doc: bool,
+    pub(super) doc: bool,
     /// Test only this binary
     #[arg(long, value_name = "NAME")]
-    bin: Vec<String>,
+    pub(super) bin: Vec<String>,
     /// Test all binaries
     #[arg(long)]
     bins: bool,
     /// Test only this example
     #[arg(long, value_name = "NAME")]
-    example: Vec<String>,
+    pub(super) example: Vec<String>,
     /// Test all examples
     #[arg(long)]
     examples: bool,
     /// Test only this integration test
     #[arg(long, value_name = "NAME")]
-    test: Vec<String>,
+    pub(super) test: Vec<String>,
     /// Test all targets that have `test = true`, without the documentation
     #[arg(long)]
     tests: bool,
     /// Test only this benchmark
     #[arg(long, value_name = "NAME")]
-    bench: Vec<String>,
+    pub(super) bench: Vec<String>,
     /// Test all benchmarks
     #[arg(long)]
     benches: bool,

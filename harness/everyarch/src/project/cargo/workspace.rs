@@ -100,7 +100,7 @@ impl Workspace {
     }
 
     /// The members that the options pick by name or by default. Patterns are left to cargo.
-    pub(super) fn selected(&self, options: &CargoOptions) -> Result<Vec<Package>> {
+    pub(super) fn selected_members(&self, options: &CargoOptions) -> Result<Vec<&cargo_metadata::Package>> {
         let members = &self.metadata.packages;
         let is_plain = |spec: &&String| spec.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
         if let Some(unknown) =
@@ -115,7 +115,7 @@ impl Workspace {
             (false, []) => self.metadata.workspace_default_members.contains(&member.id),
             (false, names) => names.iter().any(|name| member.name == *name),
         };
-        Ok(members.iter().filter(picks).map(package).collect())
+        Ok(members.iter().filter(picks).collect())
     }
 }
 

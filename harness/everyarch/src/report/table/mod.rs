@@ -26,11 +26,23 @@ pub(crate) struct Table<'a> {
     sections: BTreeMap<(String, Option<String>), Section>,
     /// Whether a test with this binary and name is a row.
     takes: &'a dyn Fn(&str, &str) -> bool,
+    /// The variants that have columns in their packages' own sections.
+    beside: Vec<String>,
 }
 
 impl<'a> Table<'a> {
-    pub(crate) fn new(takes: &'a dyn Fn(&str, &str) -> bool) -> Self {
-        Table { sections: BTreeMap::new(), takes }
+    pub(crate) fn new(takes: &'a dyn Fn(&str, &str) -> bool, beside: Vec<String>) -> Self {
+        Table { sections: BTreeMap::new(), takes, beside }
+    }
+
+    /// The variant of the section that holds a target's results against `variant`, and the name of their column.
+    fn place(&self, variant: Option<&str>, target: &str) -> (Option<String>, String) {
+        match variant {
+            Some(name) if self.beside.iter().any(|known| known.eq_ignore_ascii_case(name)) => {
+                (None, format!("{target} with {name}"))
+            }
+            _ => (variant.map(String::from), target.to_owned()),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -38,10 +50,11 @@ impl<'a> Table<'a> {
     }
 
     fn entry(&mut self, variant: Option<&str>, target: &str, (binary, name): (&str, &str)) -> Option<&mut Entry> {
+        let (variant, column) = self.place(variant, target);
         (self.takes)(binary, name).then(|| {
-            let section = self.sections.entry((package_of(binary).into(), variant.map(String::from))).or_default();
-            section.targets.entry(target.into()).or_default();
-            section.tests.entry((name.into(), binary.into())).or_default().entry(target.into()).or_default()
+            let section = self.sections.entry((package_of(binary).into(), variant)).or_default();
+            section.targets.entry(column.clone()).or_default();
+            section.tests.entry((name.into(), binary.into())).or_default().entry(column).or_default()
         })
     }
 
@@ -59,9 +72,10 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        for (_, section) in self.sections.iter_mut().filter(|((_, variant), _)| *variant == results.variant) {
-            for cell in results.cells.iter().filter(|cell| cell.error.is_some() && cell.name.check.is_none()) {
-                section.targets.entry(cell.name.target.clone()).or_default().insert(cell.name.label.clone());
+        for cell in results.cells.iter().filter(|cell| cell.error.is_some() && cell.name.check.is_none()) {
+            let (own, column) = self.place(results.variant.as_deref(), &cell.name.target);
+            for (_, section) in self.sections.iter_mut().filter(|((_, variant), _)| *variant == own) {
+                section.targets.entry(column.clone()).or_default().insert(cell.name.label.clone());
             }
         }
     }
