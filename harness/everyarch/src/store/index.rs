@@ -26,7 +26,7 @@ pub(super) enum Follow {
     AllButLibc,
     /// Libraries, their headers and their data.
     Libraries,
-    /// The same, and the programs that a program needs. The C and C++ run-time libraries come with the compiler.
+    /// The same, with plug-ins, and the programs that a program needs. The C and C++ run-time libraries come with the compiler.
     ForTarget,
     Nothing,
 }
@@ -127,6 +127,11 @@ impl Package {
             || name.starts_with("lib") && !["perl", "python", "javascript", "doc"].contains(&&*self.section)
     }
 
+    /// A package that a library needs, and that needs the library in turn, holds plug-ins for it.
+    fn needs(&self, name: &str) -> bool {
+        self.depends.split([',', '|']).any(|needed| needed.split_whitespace().next() == Some(name))
+    }
+
     fn comes_with_the_compiler(&self) -> bool {
         let name = self.name.as_str();
         WITH_THE_COMPILER.contains(&name) || name.starts_with("libstdc++-") || name.starts_with("libgcc-")
@@ -145,7 +150,7 @@ impl Follow {
             Follow::ForTarget => {
                 // What is in `admin` serves install scripts.
                 let serves_program = !user.is_library() && !["admin", "doc"].contains(&&*package.section);
-                (package.is_library() || name.ends_with("-data") || serves_program)
+                (package.is_library() || name.ends_with("-data") || serves_program || package.needs(&user.name))
                     && !package.comes_with_the_compiler()
             }
             Follow::Nothing => false,

@@ -54,7 +54,7 @@ int main(void) {
 #[test]
 fn packages_are_at_their_own_paths_and_a_guest_sees_a_programs_rpath() {
     let (project, elsewhere) = (Project::empty(), tempfile::tempdir().unwrap());
-    let packages = r#"debian-packages = ["libblas-dev", "libssl-dev", "openssl-provider-legacy", "hello"]"#;
+    let packages = r#"debian-packages = ["libblas-dev", "libssl-dev", "hello"]"#;
     project
         .write("everyarch.toml", packages)
         .write("user.c", USER)
