@@ -62,6 +62,7 @@ jobs:
           sudo apt-get install --yes podman mmdebstrap debian-archive-keyring
           cargo install --locked --version 0.2.5 cross
       - run: cargo test -p everyarch --test cross --test install
+      - run: cargo xtask test-arch all --against llvm-libc
       - run: cargo xtask test-arch all --against openmpi
       - run: cargo xtask test-arch all --against ucx
       - run: cargo xtask test-arch all --against ucx-reloc

@@ -108,4 +108,16 @@ void _start(void) {
     int (*volatile entry)(void) = main;
     kernel_exit(entry());
 }
+
+#ifdef __mips__
+#if _MIPS_SZPTR == 64
+#define ADD "daddu"
+#else
+#define ADD "addu"
+#endif
+/* Here the entry has another name, and a function expects its own address in $25. */
+__asm__(".text\n.globl __start\n.set push\n.set noreorder\n"
+        "__start: bal 1f\nnop\n.word _start - .\n"
+        "1: lw $25, 0($31)\n" ADD " $25, $25, $31\njr $25\nnop\n.set pop");
+#endif
 #endif

@@ -16,6 +16,7 @@ mod daemon;
 mod daily;
 mod debugging;
 mod doctests;
+mod drivers;
 mod elf;
 mod gtest;
 mod guest;
