@@ -37,7 +37,9 @@ fn each_function_is_right_or_wrong_or_not_available() {
         std::fs::write(path(&format!("{name}.c")), format!("#include <string.h>\n{code}")).unwrap();
     }
     let build = "$CC -ffreestanding -Iinclude -c *.c && $AR rcs lib/libc.a *.o";
-    assert!(xtask().args(["exec", "riscv64", "--", "sh", "-c", build]).current_dir(&prefix).status().unwrap().success());
+    assert!(
+        xtask().args(["exec", "riscv64", "--", "sh", "-c", build]).current_dir(&prefix).status().unwrap().success()
+    );
 
     let mut run = xtask();
     run.args(["test-arch", "riscv64", "--cpu=default", "--against=own-libc", "--no-host-check", "--prefix"])

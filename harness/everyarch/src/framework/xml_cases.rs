@@ -101,7 +101,9 @@ struct Listed<'a> {
 /// The test specification of Catch2's that takes a name.
 fn specification(test: &TestId) -> String {
     let mut escaped = String::from('"');
-    for character in test.name().chars() {
+    // Only in lower case does this start turn a name into its opposite, and names match in any case.
+    let name = test.name().strip_prefix("exclude:").map_or(test.name().to_owned(), |rest| format!("Exclude:{rest}"));
+    for character in name.chars() {
         if "\\,\"".contains(character) {
             escaped.push('\\');
         }

@@ -18,9 +18,12 @@ static void *work(void *block) { free(block); return 0; }
 int main(void) { pthread_t thread; return pthread_create(&thread, 0, work, malloc(8)) || pthread_join(thread, 0); }
 ";
 
-/// Whether a program or a library was built with the sanitizer's shared library.
+/// Whether a program or a library was built with the sanitizer.
 pub(crate) fn is_in(linkage: &elf::Linkage) -> bool {
+    // A program that holds it has both of these names, and one with another sanitizer has only one.
+    let has = |name: &&str| memchr::memmem::find(&linkage.names, name.as_bytes()).is_some();
     linkage.libraries.iter().any(|name| name.starts_with("libasan.") || name.starts_with("libclang_rt.asan"))
+        || ["__lsan_is_turned_off", "__interceptor_strlen"].iter().all(has)
 }
 
 /// Refuses a cell in which the sanitizer would fail a correct program.

@@ -10,11 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::error::{Context, Result};
 use crate::model::{Exit, Loss};
-use crate::os::files;
 use crate::os::launch::Launch;
+use crate::os::{ancestors, files};
 
 /// Names the file of notes. A program of the target does not get it, since what that starts is the test's own affair.
 pub(crate) const VARIABLE: &str = "EVERYARCH_TRACE";
+/// Names the folder of a build system's traces.
+pub(crate) const FOLDER: &str = "EVERYARCH_TRACES";
+/// Beside that folder, this one has a link of the same name as each trace, which leads to its process while that runs.
+pub(crate) const RUNNING: &str = "running";
 
 #[derive(Debug, Serialize, Deserialize)]
 enum Note {
@@ -49,9 +53,23 @@ fn write(file: impl AsRef<Path>, note: &Note) -> Result<()> {
     files::append(&file, (serde_json::to_string(note).at("write", &file)? + "\n").as_bytes())
 }
 
+/// The trace of the test that this process is part of, if something like `env -i` has dropped its name. One that has a note
+/// already is left alone, since this process may then be the child of a program of the target.
+fn mislaid() -> Option<PathBuf> {
+    let by_process = || {
+        let folder = PathBuf::from(ancestors::variable(FOLDER)?);
+        let ours: Vec<PathBuf> =
+            [std::process::id()].into_iter().chain(ancestors::ids()).map(|id| format!("/proc/{id}").into()).collect();
+        let mut links = folder.with_file_name(RUNNING).read_dir().ok()?.flatten();
+        let link = links.find(|link| link.path().read_link().is_ok_and(|process| ours.contains(&process)))?;
+        Some(folder.join(link.file_name()))
+    };
+    by_process().or_else(|| ancestors::variable(VARIABLE).map(PathBuf::from)).filter(|file| !file.exists())
+}
+
 /// Notes that `launch` is about to start in the cell, if it is part of a traced test.
 pub(super) fn note_start(launch: &Launch) -> Result<()> {
-    let Some(file) = launch.variable(VARIABLE) else { return Ok(()) };
+    let Some(file) = launch.variable(VARIABLE).map(PathBuf::from).or_else(mislaid) else { return Ok(()) };
     let library_path = launch.variable("LD_LIBRARY_PATH").map(String::from);
     let start = Start { program: launch.program.clone().into(), folder: launch.folder.clone().into(), library_path };
     write(file, &Note::Started(start))

@@ -69,6 +69,8 @@ pub(crate) struct Linkage {
     pub(crate) libraries: Vec<String>,
     /// The folders of its `RPATH` and its `RUNPATH`.
     pub(crate) search: Vec<PathBuf>,
+    /// The first mebibyte of the names of its dynamic symbols, each between two zeros.
+    pub(crate) names: Vec<u8>,
 }
 
 /// The linkage of the file at `path`. It reads no more of the file than that, since a test's may be very large.
@@ -78,7 +80,7 @@ pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
     let mut segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
     let file = std::fs::File::open(path).ok()?;
     let read = |offset: u64, length: u64| {
-        let mut bytes = vec![0; length.min(1 << 16) as usize];
+        let mut bytes = vec![0; length.min(1 << 20) as usize];
         let count = file.read_at(&mut bytes, offset).ok()?;
         bytes.truncate(count);
         Some(bytes)
@@ -99,7 +101,8 @@ pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
             list.split(':').map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into()),
         );
     }
-    Some(Linkage { libraries: texts(DT_NEEDED).collect(), search })
+    let names = read(dynamic.info.strtab as u64, dynamic.info.strsz as u64).unwrap_or_default();
+    Some(Linkage { libraries: texts(DT_NEEDED).collect(), search, names })
 }
 
 /// The name of the function at `address` in an ELF file.

@@ -1,5 +1,6 @@
 //! Child processes, signals, whole files and the janitor. Nothing here knows who calls it.
 
+pub(crate) mod ancestors;
 pub(crate) mod capture;
 pub(crate) mod console;
 pub(crate) mod elf;

@@ -198,7 +198,7 @@ impl Store {
         packages.dedup();
         let what = format!("{} for {}", packages.join(", "), target.name);
         let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::ForTarget, only: vec![] };
-        self.tree(&target.name, "packages", &recipe).map(Some)
+        self.tree(&target.name, "debian-packages", &recipe).map(Some)
     }
 }
 

@@ -72,3 +72,18 @@ fn automakes_harness_runs_and_judges_its_tests_in_both_modes() {
     project.write("actor.c", "int main(void) { return 5; }").write("broken", "");
     run("-- actor check").exits(1).outcomes(&[("actor", "fail"), ("make check", "fail")]);
 }
+
+#[test]
+fn a_rule_of_the_projects_own_may_run_its_tests_again() {
+    let project = Project::named("plain");
+    let configure =
+        "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
+    let makefile = "TESTS = t\ncheck_PROGRAMS = t\ncheck-local:\n\tAGAIN=$$SET $(MAKE) $(AM_MAKEFLAGS) check-TESTS\n";
+    project.write("configure.ac", configure).write("Makefile.am", makefile);
+    project.write("t.c", "#include <stdlib.h>\nint main(void) { return getenv(\"AGAIN\") && *getenv(\"AGAIN\"); }");
+    let run = |value: &str| {
+        project.run_command(project.command("test s390x --autotools . --no-host-check").env("SET", value))
+    };
+    run("").exits(0).outcomes(&[("t", "pass"), ("make check", "pass")]);
+    run("so").exits(1).outcomes(&[("t", "pass"), ("make check", "fail")]);
+}

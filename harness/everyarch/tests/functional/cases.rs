@@ -10,6 +10,7 @@ TEST_CASE("crashes") { raise(SIGSEGV); }
 TEST_CASE("skips") { SKIP("no sums"); }
 TEST_CASE("exits early") { exit(0); }
 TEST_CASE("hidden", "[.]") { FAIL(); }
+TEST_CASE("exclude:me") {}
 TEST_CASE("may fail", "[!mayfail]") { FAIL(); }
 "#;
 
@@ -39,6 +40,7 @@ fn catch2_and_doctest_are_reported_case_by_case() {
         ("crashes", "crash"),
         ("skips", "skip"),
         ("exits early", "crash"),
+        ("exclude:me", "pass"),
         ("may fail", "pass"),
         ("twin*", "pass"),
         ("twin* (#2)", "fail"),
@@ -50,7 +52,8 @@ fn catch2_and_doctest_are_reported_case_by_case() {
     assert_eq!(ran.test("skips")["reason"], "no sums");
     assert!(ran.cells()[0]["problems"].is_null(), "{}", ran.text);
     let mut alone = project.command("test riscv64 --cmake . --isolate --");
-    project.run_command(alone.arg("adds")).exits(0).outcomes(&[("adds, [and] \"more\"", "pass")]);
+    let ran = project.run_command(alone.args(["adds", "exclude"]));
+    ran.exits(0).outcomes(&[("adds, [and] \"more\"", "pass"), ("exclude:me", "pass")]);
 }
 
 const GTEST: &str = r#"#include <gtest/gtest.h>

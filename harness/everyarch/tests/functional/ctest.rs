@@ -88,11 +88,21 @@ set_target_properties(actor PROPERTIES SKIP_BUILD_RPATH ON)
 add_test(NAME inverted COMMAND actor)
 set_tests_properties(inverted PROPERTIES WILL_FAIL ON)
 add_test(NAME negated COMMAND sh -c "! ./actor")
-add_test(NAME finds_it COMMAND sh -c "LD_LIBRARY_PATH=. ./actor")
+add_test(NAME bare COMMAND env -i $<TARGET_FILE:actor>)
+set_tests_properties(bare PROPERTIES WILL_FAIL ON)
+add_test(NAME finds_it COMMAND env -i LD_LIBRARY_PATH=. ./actor)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME native_only COMMAND actor)
+endif()
 "#,
     );
     project.write("part.c", "int part;");
-    project.run("test riscv64 --mode all --cmake .").exits(4).says("libpart.so").outcomes(&[("finds_it", "pass")]);
+    let ran = project.run("test riscv64 --mode all --cmake .");
+    ran.exits(4)
+        .says("libpart.so")
+        .says("the project has `NOT CMAKE_CROSSCOMPILING`")
+        .outcomes(&[("finds_it", "pass")]);
+    assert!(ran.test("finds_it")["ran_on"].is_null());
 }
 
 #[test]

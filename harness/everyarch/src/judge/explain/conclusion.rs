@@ -244,6 +244,11 @@ impl<'a> Case<'a> {
             false => ("board", "install it there"),
         };
         let text = match missed(cells[0])? {
+            Clue::MissingProgram(name)
+                if is_guest && ["cargo", "rustc"].iter().any(|tool| name.rsplit('/').next() == Some(tool)) =>
+            {
+                "starts the host's Rust toolchain, which no guest has; run it in user mode".to_owned()
+            }
             Clue::MissingProgram(name) => {
                 format!("starts `{name}`, which the host has and the {place} lacks; if it needs that, {remedy}")
             }

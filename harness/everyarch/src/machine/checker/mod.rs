@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::Checker;
 use crate::model::{Check, Schedule, check};
+use crate::os::ancestors;
 use crate::os::launch::Launch;
 
 /// Holds a test's ticket.
@@ -57,20 +58,7 @@ impl Plugin {
     /// The ticket of a program that this process is about to become. Its parent may have cleared the environment.
     pub(super) fn inherited_ticket(&self, launch: &Launch) -> PathBuf {
         let own = launch.variable(VARIABLE).map(PathBuf::from);
-        own.or_else(ticket_of_ancestors).unwrap_or_else(|| self.strays.clone().into())
-    }
-}
-
-fn ticket_of_ancestors() -> Option<PathBuf> {
-    let (mut process, start) = (std::os::unix::process::parent_id(), format!("{VARIABLE}="));
-    loop {
-        let environment = std::fs::read(format!("/proc/{process}/environ")).ok()?;
-        let mut variables = environment.split(|byte| *byte == 0);
-        if let Some(value) = variables.find_map(|variable| variable.strip_prefix(start.as_bytes())) {
-            return Some(OsString::from_vec(value.to_vec()).into());
-        }
-        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        process = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
+        own.or_else(|| ancestors::variable(VARIABLE).map(PathBuf::from)).unwrap_or_else(|| self.strays.clone().into())
     }
 }
 

@@ -55,6 +55,9 @@ struct Cmake {
 
 impl Project for Cmake {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
+        if !site.environment.kit.is_native {
+            driven::warn_of_native_only(&self.request.source, is_cmake, "NOT CMAKE_CROSSCOMPILING");
+        }
         Builder::with(site, &self.request, |builder| self.build_with(builder))
     }
 
@@ -63,9 +66,12 @@ impl Project for Cmake {
     }
 
     fn debian_packages(&self) -> Vec<String> {
-        let is_cmake = |name: &str| name == "CMakeLists.txt" || name.ends_with(".cmake");
         googletest::packages_if(driven::mentions(&self.request.source, is_cmake, &["find_package(gtest"]))
     }
+}
+
+fn is_cmake(name: &str) -> bool {
+    name == "CMakeLists.txt" || name.ends_with(".cmake")
 }
 
 /// The options that pick a generator whose tool is there. A preset, or the user's environment, may pick its own.

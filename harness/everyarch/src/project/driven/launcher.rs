@@ -4,17 +4,14 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-use crate::machine::{checker, trace};
+use crate::machine::checker;
+use crate::machine::trace::{self, FOLDER, RUNNING};
 use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, digest};
 use crate::os::launch::Launch;
 
-/// Names the folder of the tests' traces.
-pub(super) const FOLDER: &str = "EVERYARCH_TRACES";
 /// Is set where a checker watches. A test's trace is then its ticket too.
 pub(super) const CHECKED: &str = "EVERYARCH_TRACES_CHECKED";
-/// Beside that folder, this one has a link of the same name as each trace, which leads to its process while that runs.
-pub(super) const RUNNING: &str = "running";
 /// What the launcher is given where a build system cannot tell it which test it starts.
 pub(in crate::project) const ANY_ID: &str = "any";
 /// What a shell ends with when it finds no such program.

@@ -67,7 +67,7 @@ impl<'a> Teller<'a> {
     pub(in crate::project) fn new(build: &'a Build, delegation: &'a Delegation<'a>, folder: &Utf8Path) -> Result<Self> {
         let binary = build.binaries.iter().find(|binary| binary.delegated).expect("a runner has a binary to run");
         let work = delegation.environment.store.scratch("tests")?;
-        ["traces", launcher::RUNNING].iter().try_for_each(|folder| files::create_dir(work.join(folder)))?;
+        ["traces", trace::RUNNING].iter().try_for_each(|folder| files::create_dir(work.join(folder)))?;
         let temporary = (!delegation.attachment.is_local()).then(|| tempfile::tempdir_in(folder));
         let temporary = temporary.transpose().at("write to", folder)?;
         Ok(Teller {
@@ -108,7 +108,7 @@ impl<'a> Teller<'a> {
     /// Shows the expected tests whose launchers have started and not ended.
     fn show_running(&self, activity: &mut Activity) {
         let mut running = Vec::new();
-        for mark in files::list(&self.work.join(launcher::RUNNING)) {
+        for mark in files::list(&self.work.join(trace::RUNNING)) {
             let process = mark.read_link_utf8().ok().filter(|process| process.exists());
             let Some((test, limit)) =
                 self.expected.get(mark.file_name().unwrap_or_default()).filter(|_| process.is_some())
@@ -144,7 +144,7 @@ impl<'a> Teller<'a> {
         folder: &Utf8Path,
     ) -> Result<Command> {
         let (environment, mut command) = (self.delegation.environment, Command::new(program));
-        command.current_dir(folder).envs(environment.for_project()).env(launcher::FOLDER, self.work.join("traces"));
+        command.current_dir(folder).envs(environment.for_project()).env(trace::FOLDER, self.work.join("traces"));
         command.env("PATH", tools::search_path(environment.store, &environment.hosts_path())?);
         command.envs(environment.store.is_offline().then_some((crate::store::OFFLINE, "1")));
         // The launcher makes a ticket of this.

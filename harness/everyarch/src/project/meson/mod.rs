@@ -50,6 +50,9 @@ struct ProjectInfo {
 
 impl Project for Meson {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
+        if !site.environment.kit.is_native {
+            driven::warn_of_native_only(&self.request.source, |name| name == "meson.build", "not meson.is_cross_build");
+        }
         Builder::with(site, &self.request, |builder| self.build_with(builder))
     }
 
