@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::fs::{AtFlags, statat};
 
 use crate::model::error::{Context, Result};
 use crate::os::files;
@@ -36,7 +37,9 @@ pub(super) fn write(entry: &Utf8Path) -> Result<()> {
 
 /// Whether `entry` exists, and has each of its files at its size. One that was [packed](super::packed) may be unpacked.
 pub(super) fn holds(entry: &Utf8Path) -> bool {
-    let size_of = |name: &str| entry.join(name).symlink_metadata().map(|found| found.len()).ok();
+    // Every run does this for thousands of files, so the entry's own path is looked up only once.
+    let Ok(folder) = fs::File::open(entry) else { return false };
+    let size_of = |name: &str| statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(|found| found.st_size as u64);
     let has = |(name, size): &(String, u64)| {
         size_of(name) == Some(*size) || name.strip_suffix(".gz").and_then(size_of).is_some_and(|whole| whole > *size)
     };
