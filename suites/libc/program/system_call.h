@@ -50,6 +50,8 @@ static long system_call(long number, long first, long second, long third, long f
     __asm__ volatile("ta 0x6d\nbcs,a %%xcc, 1f\nneg %1\n1:" : "+r"(n), "+r"(a), "+r"(b) : "r"(c), "r"(d) : "cc", "memory");
     return a;
 #else
-#error "suites/libc/program/system_call.h does not know how this ISA makes a system call"
+    /* Any other ISA needs this one function of its library. It gives -1 for every failure. */
+    extern long syscall(long, ...);
+    return syscall(number, first, second, third, fourth);
 #endif
 }

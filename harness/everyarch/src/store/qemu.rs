@@ -11,6 +11,10 @@ use crate::model::digest;
 use crate::model::error::{Context, Error, Result};
 use crate::os::{files, process};
 
+/// How the names of the larger firmware start, with a part of the names of the emulators that load it.
+const FIRMWARE: [(&str, &str); 5] =
+    [("skiboot", "ppc"), ("slof", "ppc"), ("openbios-ppc", "ppc"), ("u-boot", "ppc"), ("openbios-sparc", "sparc")];
+
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Qemu {
     pub(crate) program: Utf8PathBuf,
@@ -62,7 +66,7 @@ impl Store {
         let packages = boot.debian_packages.clone();
         let recipe =
             Recipe { what: boot.program.clone(), arch: None, packages, follow: Follow::Libraries, only: vec![] };
-        // A package has the emulators of a whole family.
+        // A package has the emulators of a whole family, and one has the firmware of all.
         let drop_others = |staging: &Staging| {
             let is_other = |path: &Utf8PathBuf| {
                 let name = path.file_name().unwrap_or_default();
@@ -70,7 +74,12 @@ impl Store {
                     && name.ends_with(".real")
                     && !is_or_leads_to(&staging.dir, &boot.program, path)
             };
-            let mut others = files::list(&staging.dir.join("usr/bin")).into_iter().filter(is_other);
+            let is_for_other = |path: &Utf8PathBuf| {
+                let name = path.file_name().unwrap_or_default();
+                FIRMWARE.iter().any(|(start, family)| name.starts_with(start) && !boot.program.contains(family))
+            };
+            let firmware = files::list(&staging.dir.join("usr/share/qemu")).into_iter().filter(is_for_other);
+            let mut others = files::list(&staging.dir.join("usr/bin")).into_iter().filter(is_other).chain(firmware);
             others.try_for_each(|path| std::fs::remove_file(&path).at("remove", &path))
         };
         let (tree, versions) = self.adjusted_tree(SUITE, &target.name, "qemu-system", &recipe, drop_others)?;
