@@ -1,7 +1,7 @@
 //! System mode: processes on a real kernel, in guests that are restored from a state saved after boot.
 
+mod compression;
 mod guest;
-mod memory;
 mod qmp;
 mod state;
 

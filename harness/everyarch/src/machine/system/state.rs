@@ -3,6 +3,7 @@
 //! The state is saved before anything is mounted, so it serves any project: the shares are a fixed number of 9p
 //! devices, which may lead to other folders on each restore.
 
+use std::os::fd::AsRawFd;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
+use super::compression;
 use super::guest::Guest;
-use super::memory::Memory;
 use super::qmp::Monitor;
 use crate::catalog::Cell;
 use crate::machine::link::Broken;
@@ -123,13 +124,13 @@ impl<'a> Template<'a> {
         let talk = guest.link.about_machine();
         monitor.execute("cont", json!({})).map_err(|_| guest.failure("boot", Broken::Closed))?;
         guest.wait_ready(&talk, self.boot_timeout, "boot")?;
-        let (state, memory) = (staging.dir.join(STATE), Memory::new()?);
+        let (plain, state) = (staging.dir.join("state"), staging.dir.join(STATE));
         let saved = (|| {
             monitor.execute("stop", json!({}))?;
             monitor.execute("migrate-set-parameters", json!({ "max-bandwidth": 1u64 << 40 }))?;
-            monitor.execute("migrate", memory.channels())?;
+            monitor.execute("migrate", through_file(plain.as_str()))?;
             monitor.wait_for("query-migrate", "completed")?;
-            memory.save(&state)
+            compression::pack(&plain, &state)
         })();
         saved.at("save the guest to", &state)?;
         // For whoever wants to know what a state is of, or to start its guest by hand.
@@ -150,15 +151,20 @@ impl<'a> Template<'a> {
     }
 
     fn restore_from(&self, entry: &Utf8Path, setup: &dyn Fn() -> Setup) -> Result<Guest> {
-        let (state, memory) = (entry.join(STATE), Memory::new()?);
-        let (read, started) = threads::join(|| memory.load(&state), || self.start(&["-S", "-incoming", "defer"]));
-        let (guest, mut monitor) = started?;
+        let (state, (reader, writer)) = (entry.join(STATE), std::io::pipe().context(|| "cannot make a pipe".into())?);
+        let load = move || {
+            let (guest, mut monitor) = self.start(&["-S", "-incoming", "defer"])?;
+            let pipe = format!("/proc/{}/fd/{}", std::process::id(), reader.as_raw_fd());
+            let opened = monitor.execute("migrate-incoming", through_file(&pipe));
+            drop(reader);
+            let loaded = opened.and_then(|_| monitor.wait_for("query-status", "paused"));
+            loaded.map_err(|_| guest.failure("restore", Broken::Closed))?;
+            Ok::<_, Error>((guest, monitor))
+        };
+        let (read, loaded) = threads::join(|| compression::unpack(&state, writer), load);
         read.at("read", &state)?;
-        let loaded = monitor
-            .execute("migrate-incoming", memory.channels())
-            .and_then(|_| monitor.wait_for("query-status", "paused"))
-            .and_then(|()| monitor.execute("cont", json!({})));
-        loaded.map_err(|_| guest.failure("restore", Broken::Closed))?;
+        let (guest, mut monitor) = loaded?;
+        monitor.execute("cont", json!({})).map_err(|_| guest.failure("restore", Broken::Closed))?;
         // Only now may we speak: bytes that came while the devices were being loaded could be lost.
         let talk = guest.link.about_machine();
         talk.send(&Message::Setup(setup()));
@@ -166,4 +172,10 @@ impl<'a> Template<'a> {
         drop(talk);
         Ok(guest)
     }
+}
+
+/// The arguments that name a file to `migrate` and `migrate-incoming`.
+fn through_file(path: &str) -> serde_json::Value {
+    let address = json!({ "transport": "file", "filename": path, "offset": 0 });
+    json!({ "channels": [{ "channel-type": "main", "addr": address }] })
 }
