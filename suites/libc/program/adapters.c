@@ -53,7 +53,6 @@ static int adapt_assert(int value, int enabled) {
     assert((evaluations++, value == 42));
     return evaluations;
 }
-#line 54 "adapters.c"
 #endif
 
 #ifdef WITH_nanosleep

@@ -20,7 +20,7 @@ const DONE: &str = ".archives-unpacked";
 
 /// Replaces `file` by `file.gz`.
 pub(super) fn pack(file: &Utf8Path) -> Result<()> {
-    process::run(Command::new("gzip").args(["-4", "--no-name", file.as_str()]).env_remove("GZIP")).map(drop)
+    process::run(Command::new("gzip").args(["-4", "--no-name", "--force", file.as_str()]).env_remove("GZIP")).map(drop)
 }
 
 /// Shell text that unpacks the program at `quoted` unless that is done. Several may run it at once.

@@ -7,6 +7,8 @@ use super::options::Builder;
 use super::workspace::{self, Workspace};
 use crate::model::error::Result;
 
+type IsKind = fn(&Target) -> bool;
+
 /// The options for each of two builds. One that has nothing to build has none.
 pub(super) struct Parts {
     pub(super) for_target: Option<CargoOptions>,
@@ -48,7 +50,7 @@ fn narrow(options: &CargoOptions, ours: &[&Package], theirs: &[&Package]) -> Opt
     let mut own = options.clone();
     let features = options.named_features().filter(|name| keeps(&|member| has_feature(member, name)));
     own.features = features.map(String::from).collect();
-    let lists: [(_, fn(&Target) -> bool); 4] = [
+    let lists: [(_, IsKind); 4] = [
         (&mut own.bin, Target::is_bin),
         (&mut own.example, Target::is_example),
         (&mut own.test, Target::is_test),

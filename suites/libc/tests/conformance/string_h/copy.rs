@@ -118,8 +118,11 @@ pub(crate) fn strlcat(function: Callee) -> Verdict {
     })
 }
 
+/// Has the function copy a source, with a limit.
+type Duplicate<'a> = &'a dyn Fn(Buffer, u64);
+
 /// Every copy is made before any is looked at, so one that shares memory with its source, or with another, differs by then.
-fn duplicates(function: Callee, sources: &dyn Fn(Case, Arena, &dyn Fn(Buffer, u64))) -> Verdict {
+fn duplicates(function: Callee, sources: &dyn Fn(Case, Arena, Duplicate)) -> Verdict {
     let copies = RefCell::new(Vec::new());
     sweep(function, &|case, a, _| {
         sources(case, a, &|from, limit| copies.borrow_mut().push((case, function.call([from.start, limit]))))
