@@ -87,3 +87,34 @@ fn a_rule_of_the_projects_own_may_run_its_tests_again() {
     run("").exits(0).outcomes(&[("t", "pass"), ("make check", "pass")]);
     run("so").exits(1).outcomes(&[("t", "pass"), ("make check", "fail")]);
 }
+
+#[test]
+fn what_make_check_reaches_by_the_projects_own_rules_runs() {
+    let project = Project::named("plain");
+    let configure = "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n\
+        AC_CONFIG_FILES([Makefile hand/Makefile aside/Makefile])\nAC_OUTPUT\n";
+    let tested = "TESTS = t\ncheck_PROGRAMS = t\n";
+    let top = "SUBDIRS = . hand\nDIST_SUBDIRS = aside\ncheck: again\nagain: t\n\tAS=again $(MAKE) check-TESTS\n\
+        check-local:\n\tAS=aside $(MAKE) -C aside check\n";
+    project.write("configure.ac", configure).write("Makefile.am", &[tested, top].concat());
+    project.write("hand/Makefile.in", "all:\ncheck:\n\t$(MAKE) check-local\ncheck-local:\n\tAS=hand ../t\n");
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        int main(void) {
+            const char *as = getenv("AS") ?: "plain";
+            fprintf(fopen(getenv("RAN"), "a"), "%s ", as);
+            return !strcmp(as, getenv("BREAK"));
+        }"#;
+    project.write("aside/Makefile.am", tested).write("t.c", source).write("aside/t.c", source);
+    let run = |broken: &str| {
+        let mut command = project.command("test s390x --autotools . --no-host-check");
+        project.run_command(command.env("BREAK", broken).env("RAN", project.root.join("ran")))
+    };
+    run("none").exits(0);
+    let ran = project.read("ran");
+    let mut ran: Vec<_> = ran.split_whitespace().collect();
+    ran.sort_unstable();
+    assert_eq!(ran, ["again", "aside", "hand", "plain"]);
+    run("hand").exits(1).outcomes(&[("t", "pass"), ("make check", "fail")]);
+}

@@ -57,22 +57,14 @@ pub(super) struct MakeCheck {
     make: Utf8PathBuf,
     folder: Utf8PathBuf,
     tests: Vec<(TestId, Test)>,
-    /// The folders and the arguments with which make does [`THE_REST`], one after another.
-    rest: Vec<(Utf8PathBuf, Vec<String>)>,
+    /// The arguments with which make does [`THE_REST`].
+    rest: Vec<String>,
     /// The logs have one place in the build's folder.
     turn: Mutex<()>,
 }
 
-/// What Automake's Makefiles have `make check` do, in its order.
-#[derive(Default)]
-struct Gathered {
-    tests: Vec<Test>,
-    /// The folders that have a `check-local` rule.
-    with_own_rule: Vec<Utf8PathBuf>,
-}
-
 /// Builds what the tests in `folder` and below it need, and adds them to `all`.
-fn gather(builder: &Builder<'_>, make: &Utf8Path, folder: &Utf8Path, all: &mut Gathered) -> Result<()> {
+fn gather(builder: &Builder<'_>, make: &Utf8Path, folder: &Utf8Path, all: &mut Vec<Test>) -> Result<()> {
     let variables = Variables::of(builder, make, folder)?;
     if !variables.is_automakes() {
         return Ok(());
@@ -93,13 +85,21 @@ fn gather(builder: &Builder<'_>, make: &Utf8Path, folder: &Utf8Path, all: &mut G
         let (logs, mut seen) = (variables.words("TEST_LOGS"), HashSet::new());
         for (place, word) in variables.words("TESTS").into_iter().enumerate().filter(|(_, word)| seen.insert(*word)) {
             let log = logs.get(place).map(|log| folder.join(log));
-            all.tests.push(Test { folder: folder.to_owned(), word: word.to_owned(), log });
+            all.push(Test { folder: folder.to_owned(), word: word.to_owned(), log });
         }
-        let makefile = std::fs::read(folder.join("Makefile")).unwrap_or_default();
-        let calls_it = |line: &str| line.starts_with("\t$(MAKE) $(AM_MAKEFLAGS) ") && line.ends_with(" check-local");
-        all.with_own_rule.extend(String::from_utf8_lossy(&makefile).lines().any(calls_it).then(|| folder.to_owned()));
     }
     Ok(())
+}
+
+/// A value for `MAKE` under which `make check` leaves out the `TESTS` that [`gather`] finds, and nothing else.
+///
+/// make expands it anew in each recipe. Automake's `check-am` starts a make that takes `check-TESTS` for done, and its
+/// way down the `SUBDIRS` hands the value on. Any other recipe, such as the project's own, starts a plain make.
+fn make_without_tests(make: &Utf8Path) -> String {
+    let make = quote(make).replace('$', "$$");
+    let is_making = |targets: &str| format!("$(and $(am__cd),$(filter {targets},$@))");
+    let (tests, descends) = (is_making("check-am"), is_making("check check-recursive"));
+    format!("MAKE={make}$(if {tests}, -o check-TESTS,$(if {descends},, MAKE={make}))")
 }
 
 impl MakeCheck {
@@ -109,9 +109,8 @@ impl MakeCheck {
         make: Utf8PathBuf,
         folder: &Utf8Path,
     ) -> Result<(PackageId, Binary, Box<dyn Runner>)> {
-        let (top, mut all) = (Variables::of(builder, &make, folder)?, Gathered::default());
-        gather(builder, &make, folder, &mut all)?;
-        let Gathered { tests, with_own_rule } = all;
+        let (top, mut tests) = (Variables::of(builder, &make, folder)?, Vec::new());
+        gather(builder, &make, folder, &mut tests)?;
         let name = [top.words("PACKAGE"), top.words("PACKAGE_TARNAME")].concat().first().copied();
         let package = PackageId::new(name.unwrap_or("project"));
         let has_rule = |name| {
@@ -119,14 +118,11 @@ impl MakeCheck {
                 process::capture(builder.command(&make, folder).args(["-q", name]), || {})?.status.code() != Some(2),
             )
         };
-        let goal = match top.is_automakes() {
-            // Each make below takes these two for done. `check-local` may itself use the tests, so it gets a plain make.
-            true => vec!["check".into(), format!("MAKE={} -o check-TESTS -o check-local", quote(&make))],
+        let rest = match top.is_automakes() {
+            true => vec!["check".into(), make_without_tests(&make)],
             false if !has_rule("check")? && has_rule("test")? => vec!["test".into()],
             false => vec!["check".into()],
         };
-        let own_rules = with_own_rule.into_iter().map(|folder| (folder, vec!["check-local".into()]));
-        let rest = [(folder.to_owned(), goal)].into_iter().chain(own_rules).collect();
 
         let path = |test: &Test| test.folder.join(&test.word).components().collect::<Utf8PathBuf>();
         let names =
@@ -162,15 +158,9 @@ impl MakeCheck {
             return Ok(Some(test));
         }
         let (limit, started) = (teller.settings(&test).timeout.unwrap_or(limit), Instant::now());
-        let (mut exit, mut printed) = (Some(Exit::Code(0)), String::new());
-        for (folder, arguments) in &self.rest {
-            let (mut command, left) = (teller.command(&self.make, folder)?, limit.saturating_sub(started.elapsed()));
-            (exit, printed) =
-                teller.run(teller.trace(command.arg("-k").args(arguments), "rest"), Some((&test, left)))?;
-            if exit != Some(Exit::Code(0)) {
-                break;
-            }
-        }
+        let mut command = teller.command(&self.make, &self.folder)?;
+        let (exit, printed) =
+            teller.run(teller.trace(command.arg("-k").args(&self.rest), "rest"), Some((&test, limit)))?;
         let end = match exit {
             Some(Exit::Code(0)) if !self.tests.is_empty() && !teller.has_started_any("rest")? => return Ok(None),
             Some(Exit::Code(0)) => End::passed(),
