@@ -6,6 +6,8 @@ mod report;
 mod script;
 mod toolchain;
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use self::ctest::Ctest;
@@ -15,7 +17,11 @@ use super::tools::{self, CMAKE, NINJA};
 use super::{Build, Package, Project, Site, googletest};
 use crate::model::PackageId;
 use crate::model::error::{Context, Error, Fault, Result};
-use crate::os::files;
+use crate::os::{console, files};
+
+/// How a project asks whether it is cross-compiled, in the form of [`driven::mentions`].
+const CONDITIONS: [&str; 4] =
+    ["cmake_crosscompiling)", "cmake_crosscompilingand", "cmake_crosscompilingor", "cmake_crosscompiling}"];
 
 #[derive(Clone, clap::Args)]
 pub(super) struct CmakeOptions {
@@ -55,9 +61,6 @@ struct Cmake {
 
 impl Project for Cmake {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
-        if !site.environment.kit.is_native {
-            driven::warn_of_native_only(&self.request.source, is_cmake, "NOT CMAKE_CROSSCOMPILING");
-        }
         Builder::with(site, &self.request, |builder| self.build_with(builder))
     }
 
@@ -83,34 +86,79 @@ pub(super) fn generator_options(store: &crate::store::Store) -> Result<Vec<&'sta
 }
 
 impl Cmake {
-    fn build_with(&self, builder: &Builder<'_>) -> Result<Build> {
+    /// Configures the project as a cross build, unless it would then leave tests out. The target's programs start here
+    /// as on a real machine, so it may as well be told that it is on one. Gives the build's folder.
+    fn configure_for_most_tests(&self, builder: &Builder<'_>) -> Result<Utf8PathBuf> {
+        let cross = self.configure(builder, None);
+        let is_open = !builder.environment.kit.is_native
+            && !self.settings.iter().any(|setting| setting.starts_with("-DCMAKE_CROSSCOMPILING"))
+            && driven::mentions(&self.request.source, is_cmake, &CONDITIONS);
+        if !is_open {
+            return cross;
+        }
+        let native = self.configure(builder, Some("-DCMAKE_CROSSCOMPILING=OFF"));
+        let cross = match cross {
+            Ok(cross) => cross,
+            Err(error) => return native.or(Err(error)),
+        };
+        match native {
+            Ok(native) => {
+                if !self.declared_tests(builder, &native)?.is_subset(&self.declared_tests(builder, &cross)?) {
+                    return Ok(native);
+                }
+            }
+            Err(_) => console::warn_once(
+                "the project asks for CMAKE_CROSSCOMPILING and does not configure without it; any test that this guards is not built",
+            ),
+        }
+        Ok(cross)
+    }
+
+    /// The lines by which the build in `folder` declares tests, or files that find them, each up to the first name.
+    fn declared_tests(&self, builder: &Builder<'_>, folder: &Utf8Path) -> Result<BTreeSet<String>> {
+        // The build files may have changed since it was configured.
+        builder.run(builder.command(CMAKE.program(builder.environment.store, "cmake")?, folder).arg("."))?;
+        let (mut lines, files) = (BTreeSet::new(), walkdir::WalkDir::new(folder).into_iter().flatten());
+        for file in files.filter(|file| file.file_name() == "CTestTestfile.cmake") {
+            let text = std::fs::read(file.path()).at("read", file.path())?;
+            let text = String::from_utf8_lossy(&text).replace(folder.as_str(), "");
+            let starts = text.lines().filter_map(|line| line.trim_start().split(" \"").next());
+            lines.extend(
+                starts.filter(|line| line.starts_with("add_test(") || line.starts_with("include(")).map(String::from),
+            );
+        }
+        Ok(lines)
+    }
+
+    /// Gives the build's folder. `more` is one more setting.
+    fn configure(&self, builder: &Builder<'_>, more: Option<&str>) -> Result<Utf8PathBuf> {
         let (store, source) = (builder.environment.store, &self.request.source);
-        let cmake = CMAKE.program(store, "cmake")?;
         let toolchain = toolchain_file(builder.environment, &builder.base)?;
         // CMake does not configure again when a preset changes, and its cache would keep what the preset has dropped.
         let presets = ["CMakePresets.json", "CMakeUserPresets.json"].map(|name| std::fs::read(source.join(name)).ok());
-        let folder = builder.folder((&toolchain, &self.settings, self.preset.as_ref().map(|name| (name, presets))));
+        let folder =
+            builder.folder((&toolchain, &self.settings, more, self.preset.as_ref().map(|name| (name, presets))));
         let configured = folder.join("everyarch-configured");
-        if !configured.exists() {
-            let mut configure = builder.command(&cmake, source);
-            match &self.preset {
-                Some(preset) if !self.has_preset(builder, "configure", preset)? => {
-                    return Err(Error::usage(format!("{source} has no configure preset named `{preset}`"))
-                        .help("`cmake --list-presets` lists them"));
-                }
-                Some(preset) => configure.args(["--preset", preset]),
-                None => configure.args(generator_options(store)?),
-            };
-            configure.args([
-                "-S",
-                source.as_str(),
-                "-B",
-                folder.as_str(),
-                &format!("-DCMAKE_TOOLCHAIN_FILE={toolchain}"),
-            ]);
-            builder.run(configure.args(&self.settings))?;
-            files::write(&configured, "")?;
+        if configured.exists() {
+            return Ok(folder);
         }
+        let mut configure = builder.command(CMAKE.program(store, "cmake")?, source);
+        match &self.preset {
+            Some(preset) if !self.has_preset(builder, "configure", preset)? => {
+                return Err(Error::usage(format!("{source} has no configure preset named `{preset}`"))
+                    .help("`cmake --list-presets` lists them"));
+            }
+            Some(preset) => configure.args(["--preset", preset]),
+            None => configure.args(generator_options(store)?),
+        };
+        configure.args(["-S", source.as_str(), "-B", folder.as_str(), &format!("-DCMAKE_TOOLCHAIN_FILE={toolchain}")]);
+        builder.run(configure.args(&self.settings).args(more))?;
+        files::write(&configured, "").map(|()| folder)
+    }
+
+    fn build_with(&self, builder: &Builder<'_>) -> Result<Build> {
+        let (store, source) = (builder.environment.store, &self.request.source);
+        let (cmake, folder) = (CMAKE.program(store, "cmake")?, self.configure_for_most_tests(builder)?);
         let cache = std::fs::read(folder.join("CMakeCache.txt")).at("read", &folder)?;
         let cache = String::from_utf8_lossy(&cache);
         let cached = |name: &str| {

@@ -59,14 +59,6 @@ pub(super) fn mentions(source: &Utf8Path, is_build_file: fn(&str) -> bool, words
     })
 }
 
-/// Warns if a build file has `condition`, by which a project leaves things out of a cross build.
-pub(super) fn warn_of_native_only(source: &Utf8Path, is_build_file: fn(&str) -> bool, condition: &str) {
-    let plain = condition.replace(' ', "").to_lowercase();
-    if mentions(source, is_build_file, &[&format!("{plain})"), &format!("{plain}(")]) {
-        crate::os::console::warn_once(format!("the project has `{condition}`; any test that this guards is not built"));
-    }
-}
-
 /// Runs the commands of one build, which may start programs of the target.
 pub(super) struct Builder<'a> {
     pub(super) environment: &'a Environment<'a>,

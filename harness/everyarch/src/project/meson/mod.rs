@@ -50,8 +50,13 @@ struct ProjectInfo {
 
 impl Project for Meson {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
-        if !site.environment.kit.is_native {
-            driven::warn_of_native_only(&self.request.source, |name| name == "meson.build", "not meson.is_cross_build");
+        let is_mesons = |name: &str| name == "meson.build";
+        if !site.environment.kit.is_native
+            && driven::mentions(&self.request.source, is_mesons, &["notmeson.is_cross_build("])
+        {
+            crate::os::console::warn_once(
+                "the project has `not meson.is_cross_build()`; any test that this guards is not built",
+            );
         }
         Builder::with(site, &self.request, |builder| self.build_with(builder))
     }
