@@ -154,9 +154,7 @@ impl Linker<'_> {
         let mut entries: Vec<_> = catalog::entries().collect();
         let mut said = self.link(&entries);
         if said.is_err() {
-            // Otherwise a broken compiler would look like a library with nothing in it.
-            self.link(&[])?;
-            entries = self.available(&entries);
+            entries = self.available(&entries)?;
             said = self.link(&entries);
         }
         let said = said?;
@@ -171,12 +169,16 @@ impl Linker<'_> {
     }
 
     /// Those of `entries`, which do not link as a whole, that do link. They are found by halving.
-    fn available(&self, entries: &[Entry]) -> Vec<Entry> {
+    fn available(&self, entries: &[Entry]) -> io::Result<Vec<Entry>> {
         if entries.len() == 1 {
-            return Vec::new();
+            // Otherwise a broken compiler or a full disk would look like a missing function.
+            return self.link(&[]).map(|_| Vec::new());
         }
-        let halves = <[_; 2]>::from(entries.split_at(entries.len() / 2));
-        halves.map(|half| if self.link(half).is_ok() { half.to_vec() } else { self.available(half) }).concat()
+        let mut found = Vec::new();
+        for half in <[_; 2]>::from(entries.split_at(entries.len() / 2)) {
+            found.extend(if self.link(half).is_ok() { half.to_vec() } else { self.available(half)? });
+        }
+        Ok(found)
     }
 
     /// Gives what the compiler said.

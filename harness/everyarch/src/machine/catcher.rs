@@ -44,11 +44,18 @@ impl Catcher {
             package_programs,
             follower: None,
         };
+        if has_powers() {
+            let follower = emulator.start_follower(folder)?;
+            if follower.address.can_follow() {
+                return Ok(Catcher { emulator, namespace: None, follower: Some(follower) });
+            }
+            emulator.follower = None;
+        }
         let namespace = Namespace::create(folder, &emulator).inspect_err(|error| tracing::debug!("{error}")).ok();
-        let needs_follower = namespace.is_none() || emulator.signature.is_hosts();
-        let follower = needs_follower.then(|| Follower::start(folder)).transpose()?;
-        emulator.follower = follower.as_ref().map(|follower| follower.address.clone());
-        emulator.save(folder)?;
+        let follower = match namespace.is_none() || emulator.signature.is_hosts() {
+            true => Some(emulator.start_follower(folder)?),
+            false => emulator.save(folder).map(|()| None)?,
+        };
         Ok(Catcher { emulator, namespace, follower })
     }
 
@@ -69,6 +76,14 @@ impl Catcher {
             (None, None) => {}
         }
     }
+}
+
+/// Whether this process may do what a test could not in a user namespace, such as mount or open a raw socket.
+fn has_powers() -> bool {
+    use rustix::thread::CapabilitySet as Set;
+    let over_files = Set::CHOWN | Set::DAC_OVERRIDE | Set::DAC_READ_SEARCH | Set::FOWNER | Set::FSETID | Set::SETFCAP;
+    let over_itself = Set::KILL | Set::SETGID | Set::SETUID | Set::SETPCAP | Set::SYS_CHROOT;
+    rustix::thread::capabilities(None).is_ok_and(|sets| !(over_files | over_itself).contains(sets.effective))
 }
 
 /// The folders whose programs are the project's wherever they lie. The home folder holds too much else to be one.

@@ -12,8 +12,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::checker::{self, Plugin};
-use super::follower::{Address, Subject};
-use super::{sanitizer, trace};
+use super::follower::{Address, Follower, Subject};
+use super::sanitizer::Sanitizer;
+use super::trace;
 use crate::model::error::{Context, Result};
 use crate::os::launch::Launch;
 use crate::os::role::Role;
@@ -123,6 +124,13 @@ impl Emulator {
         files::write_json(folder.join(FILE), self)
     }
 
+    /// Starts a follower that goes by these settings, and saves them with its address.
+    pub(super) fn start_follower(&mut self, folder: &Utf8Path) -> Result<Follower> {
+        let follower = Follower::start(folder)?;
+        self.follower = Some(follower.address.clone());
+        self.save(folder).map(|()| follower)
+    }
+
     pub(super) fn load(folder: &Path) -> Result<Self> {
         files::read_json(folder.join(FILE))
     }
@@ -156,7 +164,7 @@ impl Emulator {
         // LeakSanitizer stops a process's threads by ptrace, which qemu-user does not have. It reads its options from
         // `/proc/self/environ`, which is the emulator's.
         if Role::of(self.program.as_os_str()) != Some(Role::Relay)
-            && elf::linkage(&launch.program).is_some_and(|linkage| sanitizer::is_in(&linkage))
+            && elf::linkage(&launch.program).is_some_and(|linkage| Sanitizer::of(&linkage).is_some())
         {
             let own = launch.variable("LSAN_OPTIONS").unwrap_or_default();
             command.env("LSAN_OPTIONS", format!("{own}:detect_leaks=0"));

@@ -18,32 +18,49 @@ static void *work(void *block) { free(block); return 0; }
 int main(void) { pthread_t thread; return pthread_create(&thread, 0, work, malloc(8)) || pthread_join(thread, 0); }
 ";
 
-/// Whether a program or a library was built with the sanitizer.
-pub(crate) fn is_in(linkage: &elf::Linkage) -> bool {
-    // A program that holds it has both of these names, and one with another sanitizer has only one.
-    let has = |name: &&str| memchr::memmem::find(&linkage.names, name.as_bytes()).is_some();
-    linkage.libraries.iter().any(|name| name.starts_with("libasan.") || name.starts_with("libclang_rt.asan"))
-        || ["__lsan_is_turned_off", "__interceptor_strlen"].iter().all(has)
+/// How a program holds the sanitizer. A cell may run one form and not the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub(crate) enum Sanitizer {
+    Shared,
+    Static,
 }
 
-/// Refuses a cell in which the sanitizer would fail a correct program.
-pub(crate) fn try_in(store: &Store, cell: &Cell<'_>, kit: &Kit, machine: &dyn Machine) -> Result<()> {
-    let build = |staging: &Staging| {
-        files::write(staging.dir.join("trial.c"), TRIAL)?;
-        let mut compile = std::process::Command::new(kit.tool(Tool::Cc));
-        process::run(
-            compile.args(["-fsanitize=address", "-pthread", "-o", "trial", "trial.c"]).current_dir(&staging.dir),
-        )
-        .map(drop)
-    };
-    let program = store.entry(&cell.target.name, "sanitizer", (kit.id(), TRIAL), build)?.join("trial");
-    let launch = Launch { folder: Utf8Path::new("/").into(), ..Launch::here(program, []) };
-    let answer = ask(machine, launch, None, Duration::from_secs(60))?;
-    if answer.succeeded() {
-        return Ok(());
+impl Sanitizer {
+    /// The form that a program or a library was built with, if any.
+    pub(crate) fn of(linkage: &elf::Linkage) -> Option<Self> {
+        if linkage.libraries.iter().any(|name| name.starts_with("libasan.") || name.starts_with("libclang_rt.asan")) {
+            return Some(Sanitizer::Shared);
+        }
+        // LeakSanitizer alone lacks the second, a function that it intercepts, and ThreadSanitizer the first.
+        let names = linkage.symbol_names();
+        let has = |name: &&str| memchr::memmem::find(&names, name.as_bytes()).is_some();
+        ["__lsan_is_turned_off", "process_vm_readv"].iter().all(has).then_some(Sanitizer::Static)
     }
-    let said = answer.failure("a correct program that was built with it");
-    let error = Error::unavailable(format!("AddressSanitizer does not work in {}: {}", cell.id(), said.message()));
-    Err(Error { output: said.output, ..error }
-        .help("try another mode or cpu, or build without -fsanitize=address here"))
+
+    /// Refuses a cell in which it would fail a correct program.
+    pub(crate) fn try_in(self, store: &Store, cell: &Cell<'_>, kit: &Kit, machine: &dyn Machine) -> Result<()> {
+        let build = |staging: &Staging| {
+            files::write(staging.dir.join("trial.c"), TRIAL)?;
+            let compile = |form: Option<&str>| {
+                let mut command = std::process::Command::new(kit.tool(Tool::Cc));
+                command.args(["-fsanitize=address", "-pthread", "-o", "trial", "trial.c"]).args(form);
+                process::run(command.current_dir(&staging.dir)).map(drop)
+            };
+            // clang links it statically unasked, and does not know GCC's option.
+            compile((self == Sanitizer::Static).then_some("-static-libasan")).or_else(|_| compile(None))
+        };
+        let program = store.entry(&cell.target.name, "sanitizer", (kit.id(), TRIAL, self), build)?.join("trial");
+        let launch = Launch { folder: Utf8Path::new("/").into(), ..Launch::here(program, []) };
+        let answer = ask(machine, launch, None, Duration::from_secs(60))?;
+        if answer.succeeded() {
+            return Ok(());
+        }
+        let (form, advice) = match self {
+            Sanitizer::Shared => ("", "try another mode or cpu, or build without -fsanitize=address here"),
+            Sanitizer::Static => (", linked statically,", "try another mode or cpu, or link its shared library"),
+        };
+        let said = answer.failure("a correct program that was built with it");
+        let text = format!("AddressSanitizer{form} does not work in {}: {}", cell.id(), said.message());
+        Err(Error { output: said.output, ..Error::unavailable(text) }.help(advice))
+    }
 }

@@ -3,15 +3,19 @@
 //! The build system sees only how a command ends. These notes tell whether a program of the target ran in it, and
 //! whether a fault of ours had a hand in that end.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::error::{Context, Result};
+use super::loadable;
+use crate::catalog::Target;
+use crate::model::error::{Context, Error, Result};
 use crate::model::{Exit, Loss};
 use crate::os::launch::Launch;
-use crate::os::{ancestors, files};
+use crate::os::{ancestors, elf, files};
+use crate::store::Kit;
 
 /// Names the file of notes. A program of the target does not get it, since what that starts is the test's own affair.
 pub(crate) const VARIABLE: &str = "EVERYARCH_TRACE";
@@ -22,7 +26,8 @@ pub(crate) const RUNNING: &str = "running";
 
 #[derive(Debug, Serialize, Deserialize)]
 enum Note {
-    Started(Start),
+    /// The process with this id has become a program of the target.
+    Started(Start, u32),
     /// The test's command could not be started.
     NoCommand(String),
     Lost {
@@ -41,7 +46,7 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub(crate) fn launch(&self) -> Launch {
+    fn launch(&self) -> Launch {
         let folder = PathBuf::from(&self.folder);
         let env = Vec::from_iter(self.library_path.iter().map(|path| ("LD_LIBRARY_PATH".into(), path.into())));
         Launch { program: folder.join(&self.program), args: Vec::new(), env, folder }
@@ -53,18 +58,19 @@ fn write(file: impl AsRef<Path>, note: &Note) -> Result<()> {
     files::append(&file, (serde_json::to_string(note).at("write", &file)? + "\n").as_bytes())
 }
 
-/// The trace of the test that this process is part of, if something like `env -i` has dropped its name. One that has a note
-/// already is left alone, since this process may then be the child of a program of the target.
+/// The trace of the test that this process is part of, if something like `env -i` has dropped its name. There is none
+/// for what a program of the target has started.
 fn mislaid() -> Option<PathBuf> {
-    let by_process = || {
-        let folder = PathBuf::from(ancestors::variable(FOLDER)?);
-        let ours: Vec<PathBuf> =
-            [std::process::id()].into_iter().chain(ancestors::ids()).map(|id| format!("/proc/{id}").into()).collect();
+    let [folder, file] = ancestors::variables([FOLDER, VARIABLE]).map(|value| value.map(PathBuf::from));
+    folder.as_ref().or(file.as_ref())?;
+    let ours: Vec<u32> = [std::process::id()].into_iter().chain(ancestors::ids()).collect();
+    let by_process = |folder: PathBuf| {
+        let is_ours = |process: PathBuf| ours.iter().any(|id| process == Path::new("/proc").join(id.to_string()));
         let mut links = folder.with_file_name(RUNNING).read_dir().ok()?.flatten();
-        let link = links.find(|link| link.path().read_link().is_ok_and(|process| ours.contains(&process)))?;
-        Some(folder.join(link.file_name()))
+        Some(folder.join(links.find(|link| link.path().read_link().is_ok_and(is_ours))?.file_name()))
     };
-    by_process().or_else(|| ancestors::variable(VARIABLE).map(PathBuf::from)).filter(|file| !file.exists())
+    let file = folder.and_then(by_process).or(file)?;
+    (!Trace::read(&file).ok()?.processes.iter().any(|process| ours.contains(process))).then_some(file)
 }
 
 /// Notes that `launch` is about to start in the cell, if it is part of a traced test.
@@ -72,7 +78,7 @@ pub(super) fn note_start(launch: &Launch) -> Result<()> {
     let Some(file) = launch.variable(VARIABLE).map(PathBuf::from).or_else(mislaid) else { return Ok(()) };
     let library_path = launch.variable("LD_LIBRARY_PATH").map(String::from);
     let start = Start { program: launch.program.clone().into(), folder: launch.folder.clone().into(), library_path };
-    write(file, &Note::Started(start))
+    write(file, &Note::Started(start, std::process::id()))
 }
 
 /// Notes what went wrong around a program that this helper was to run, and gives `ran` back.
@@ -94,9 +100,11 @@ pub(crate) fn note_no_command(file: &Path, why: String) -> Result<()> {
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
     pub(crate) starts: Vec<Start>,
+    /// The ids of the processes that made those starts.
+    processes: Vec<u32>,
     pub(crate) no_command: Option<String>,
     pub(crate) loss: Option<Loss>,
-    pub(crate) fault: Option<String>,
+    fault: Option<String>,
 }
 
 impl Trace {
@@ -108,12 +116,33 @@ impl Trace {
         }
         for line in std::fs::read_to_string(file).at("read", file)?.lines() {
             match serde_json::from_str(line).at("read", file)? {
-                Note::Started(start) => trace.starts.push(start),
+                Note::Started(start, process) => {
+                    trace.starts.push(start);
+                    trace.processes.push(process);
+                }
                 Note::NoCommand(why) => trace.no_command = Some(why),
                 Note::Lost { cause, console } => trace.loss = Some(Loss { cause, console }),
                 Note::Fault(text) => trace.fault = Some(text),
             }
         }
         Ok(trace)
+    }
+
+    /// Fails if the emulator, or the loader of one of the programs, lacked something. `sound` holds the starts for which
+    /// the loader is known to have had all that it needed.
+    pub(crate) fn rule_out_our_faults(&self, target: &Target, kit: &Kit, sound: &mut HashSet<Start>) -> Result<()> {
+        if let Some(fault) = &self.fault {
+            return Err(Error::unavailable(fault));
+        }
+        for start in &self.starts {
+            let launch = start.launch();
+            // A test may have removed a program that it built, and a guest has a shell of its own.
+            let is_targets = || elf::kind_of(&launch.program) == elf::kind_of(&kit.agent);
+            if !sound.contains(start) && !launch.program.starts_with("/usr/bin") && is_targets() {
+                loadable::check(&launch, target, kit)?;
+                sound.insert(start.clone());
+            }
+        }
+        Ok(())
     }
 }

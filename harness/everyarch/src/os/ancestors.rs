@@ -11,12 +11,18 @@ pub(crate) fn ids() -> impl Iterator<Item = u32> {
     })
 }
 
-/// The value of the variable `name` in the nearest of them that has it.
-pub(crate) fn variable(name: &str) -> Option<OsString> {
-    let start = format!("{name}=");
-    ids().map_while(|process| std::fs::read(format!("/proc/{process}/environ")).ok()).find_map(|environment| {
-        let value =
-            environment.split(|byte| *byte == 0).find_map(|variable| variable.strip_prefix(start.as_bytes()))?;
+/// The value of each of the variables `names` in the nearest of them that has it.
+pub(crate) fn variables<const N: usize>(names: [&str; N]) -> [Option<OsString>; N] {
+    let environments: Vec<_> = ids().map_while(|id| std::fs::read(format!("/proc/{id}/environ")).ok()).collect();
+    names.map(|name| {
+        let mut all = environments.iter().flat_map(|environment| environment.split(|byte| *byte == 0));
+        let value = all.find_map(|variable| variable.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
         Some(OsString::from_vec(value.to_vec()))
     })
+}
+
+/// The same for one.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    let [value] = variables([name]);
+    value
 }

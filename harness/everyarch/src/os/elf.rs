@@ -1,5 +1,6 @@
 //! What an ELF file says of itself.
 
+use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use goblin::elf::{Elf, ProgramHeader};
 
 fn start(path: impl AsRef<Path>, bytes: u64) -> Option<(Header, Vec<u8>)> {
     let mut start = Vec::new();
-    std::fs::File::open(path).ok()?.take(bytes).read_to_end(&mut start).ok()?;
+    File::open(path).ok()?.take(bytes).read_to_end(&mut start).ok()?;
     Some((Elf::parse_header(&start).ok()?, start))
 }
 
@@ -69,8 +70,25 @@ pub(crate) struct Linkage {
     pub(crate) libraries: Vec<String>,
     /// The folders of its `RPATH` and its `RUNPATH`.
     pub(crate) search: Vec<PathBuf>,
+    file: PathBuf,
+    /// The offset and the size of its dynamic symbols' names in that file.
+    names: (u64, u64),
+}
+
+impl Linkage {
     /// The first mebibyte of the names of its dynamic symbols, each between two zeros.
-    pub(crate) names: Vec<u8>,
+    pub(crate) fn symbol_names(&self) -> Vec<u8> {
+        let (offset, length) = self.names;
+        File::open(&self.file).ok().and_then(|file| read_part(&file, offset, length)).unwrap_or_default()
+    }
+}
+
+/// Reads a mebibyte at most.
+fn read_part(file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length.min(1 << 20) as usize];
+    let count = file.read_at(&mut bytes, offset).ok()?;
+    bytes.truncate(count);
+    Some(bytes)
 }
 
 /// The linkage of the file at `path`. It reads no more of the file than that, since a test's may be very large.
@@ -78,13 +96,8 @@ pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
     let (header, start) = start(path, 1 << 14)?;
     let context = goblin::container::Ctx::new(header.container().ok()?, header.endianness().ok()?);
     let mut segments = ProgramHeader::parse(&start, header.e_phoff as usize, header.e_phnum.into(), context).ok()?;
-    let file = std::fs::File::open(path).ok()?;
-    let read = |offset: u64, length: u64| {
-        let mut bytes = vec![0; length.min(1 << 20) as usize];
-        let count = file.read_at(&mut bytes, offset).ok()?;
-        bytes.truncate(count);
-        Some(bytes)
-    };
+    let file = File::open(path).ok()?;
+    let read = |offset, length| read_part(&file, offset, length);
     // goblin is given the dynamic section alone, as if that started the file.
     let segment = segments.iter_mut().find(|segment| segment.p_type == PT_DYNAMIC)?;
     let section = read(std::mem::take(&mut segment.p_offset), segment.p_filesz)?;
@@ -101,8 +114,8 @@ pub(crate) fn linkage(path: &Path) -> Option<Linkage> {
             list.split(':').map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into()),
         );
     }
-    let names = read(dynamic.info.strtab as u64, dynamic.info.strsz as u64).unwrap_or_default();
-    Some(Linkage { libraries: texts(DT_NEEDED).collect(), search, names })
+    let names = (dynamic.info.strtab as u64, dynamic.info.strsz as u64);
+    Some(Linkage { libraries: texts(DT_NEEDED).collect(), search, file: path.to_owned(), names })
 }
 
 /// The name of the function at `address` in an ELF file.

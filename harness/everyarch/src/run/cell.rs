@@ -1,5 +1,6 @@
 //! Runs one target's binaries in one cell, and gives the events.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
@@ -14,7 +15,7 @@ use crate::catalog::{Cell, Rule};
 use crate::framework::{Log, Suite};
 use crate::machine::checker::Checker;
 use crate::machine::driving::Driving;
-use crate::machine::sanitizer;
+use crate::machine::sanitizer::Sanitizer;
 use crate::machine::{self, Machine, loadable, probe};
 use crate::model::error::Result;
 use crate::model::{Built, Check, Event, Place, Reach, Schedule, Selection};
@@ -89,15 +90,16 @@ impl<'a> CellRun<'a> {
         if self.cell.needs_shares() {
             options.libraries = loadable::search_folders(&linkages);
         }
-        options.sanitizes = linkages.iter().any(sanitizer::is_in);
+        let sanitizers: BTreeSet<_> = linkages.iter().filter_map(Sanitizer::of).collect();
+        options.sanitizes = !sanitizers.is_empty();
         if let Some(check) = self.cell.check {
             let ignored = self.run.session.config.ignore_findings.get(&check).cloned().unwrap_or_default();
             let plugin = store.plugin(&self.run.session.rustc)?;
             options.checking = Some(machine::Checking { plugin, schedule: self.schedule, ignored });
         }
         let machine = machine::open(store, self.cell, kit, &options)?;
-        if options.sanitizes {
-            sanitizer::try_in(store, self.cell, kit, &*machine)?;
+        for sanitizer in sanitizers {
+            sanitizer.try_in(store, self.cell, kit, &*machine)?;
         }
         Ok(machine)
     }
@@ -162,7 +164,8 @@ impl<'a> CellRun<'a> {
         // A driver would take an emulator that does not start for a test's failure.
         probe::afresh(machine)?;
         machine::with_attached(machine, |attachment| {
-            let driving = Driving::new(&self.run.session.store, &self.ready.kit, machine, attachment)?;
+            let driving =
+                Driving::new(&self.run.session.store, (self.cell.target, &self.ready.kit), machine, attachment)?;
             self.run_binary(binary, &driving, None, log)
         })
     }

@@ -56,9 +56,8 @@ impl Store {
 
     /// Debian's `sh`, where the guest has Debian's glibc. BusyBox is a shell only if it is started under that name, and a
     /// test may give any.
-    fn dash(&self, target: &Target) -> Result<Option<Utf8PathBuf>> {
-        let tools = &target.tools;
-        let is_debians = tools.busybox.is_none() && tools.sysroot.is_none() && tools.cc.is_none();
+    fn dash(&self, target: &Target, runtime: &Runtime) -> Result<Option<Utf8PathBuf>> {
+        let is_debians = target.tools.busybox.is_none() && !runtime.has_own_libc;
         let Some(debian) = target.debian.as_ref().filter(|_| is_debians && target.lacks_packages().is_none()) else {
             return Ok(None);
         };
@@ -77,7 +76,7 @@ impl Store {
         agent: &Utf8Path,
         setup: &str,
     ) -> Result<Utf8PathBuf> {
-        let (busybox, dash) = (self.busybox(target)?, self.dash(target)?);
+        let (busybox, dash) = (self.busybox(target)?, self.dash(target, runtime)?);
         let key = (kernel, &runtime.prefix, agent, setup, INIT, files::stamp(&busybox), &dash);
         let entry = self.entry(&target.name, "initramfs", key, |staging| {
             let mut copied = vec![("bin/busybox".into(), busybox.clone()), ("agent".into(), agent.to_owned())];

@@ -26,6 +26,8 @@ pub(crate) struct Runtime {
     pub(crate) loader: Utf8PathBuf,
     /// Where the libraries are under the prefix: `lib/MULTIARCH`.
     pub(crate) folder: Utf8PathBuf,
+    /// Whether the C library is the user's, and not Debian's.
+    pub(super) has_own_libc: bool,
 }
 
 impl Runtime {
@@ -95,7 +97,7 @@ impl Runtime {
                 store.add_libc_data(target, compiler, &staging.dir)
             },
         )?;
-        Ok(Runtime { prefix, loader, folder })
+        Ok(Runtime { prefix, loader, folder, has_own_libc: is_users })
     }
 
     pub(crate) fn libraries(&self) -> Utf8PathBuf {

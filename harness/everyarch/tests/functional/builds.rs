@@ -84,6 +84,7 @@ fn a_sanitizer_finds_faults_or_is_refused() {
     ran.outcomes(&[("sound", "pass"), ("overruns", "fail"), ("wraps", "fail")]);
     project.run("test s390x --cmake .").exits(4).says("AddressSanitizer does not work in s390x user").outcomes(&[]);
     project.run("test s390x --cmake . -D CMAKE_EXE_LINKER_FLAGS=-static-libasan").exits(4).says("does not work");
+    project.run("test aarch64 --cmake . -D CMAKE_EXE_LINKER_FLAGS=-static-libasan").exits(4).says("linked statically");
 }
 
 #[test]

@@ -59,6 +59,17 @@ fn so_it_does_without_user_namespaces() {
 }
 
 #[test]
+fn root_keeps_its_power_over_mounts() {
+    let project = starts_programs(true, 0);
+    let mounts = r#"#[test] fn mounts() {
+        assert!(std::process::Command::new("mount").args(["-t", "tmpfs", "none", "src"]).status().unwrap().success());
+    }"#;
+    project.write("tests/mounts.rs", mounts);
+    let all = [ALL_START, &[("mounts", "pass")]].concat();
+    project.run_confined("true", "test riscv64 --cpu vlen256").exits(0).outcomes(&all);
+}
+
+#[test]
 fn so_does_a_child_in_namespaces_of_its_own() {
     let project = starts_programs(false, 0);
     let tests = r#"fn start_under(options: &str) {

@@ -90,19 +90,29 @@ set_tests_properties(inverted PROPERTIES WILL_FAIL ON)
 add_test(NAME negated COMMAND sh -c "! ./actor")
 add_test(NAME bare COMMAND env -i $<TARGET_FILE:actor>)
 set_tests_properties(bare PROPERTIES WILL_FAIL ON)
+add_test(NAME second COMMAND sh -c "env -i LD_LIBRARY_PATH=. ./actor && ! env -i ./actor")
 add_test(NAME finds_it COMMAND env -i LD_LIBRARY_PATH=. ./actor)
-if(NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME native_only COMMAND actor)
-endif()
 "#,
     );
     project.write("part.c", "int part;");
     let ran = project.run("test riscv64 --mode all --cmake .");
-    ran.exits(4)
-        .says("libpart.so")
-        .says("the project has `NOT CMAKE_CROSSCOMPILING`")
-        .outcomes(&[("finds_it", "pass")]);
+    ran.exits(4).says("libpart.so").outcomes(&[("finds_it", "pass")]);
     assert!(ran.test("finds_it")["ran_on"].is_null());
+}
+
+#[test]
+fn tests_that_a_cross_build_would_leave_out_run() {
+    let always = "add_test(NAME always COMMAND actor)\n";
+    let project = project(&format!(
+        "{always}if(NOT CMAKE_CROSSCOMPILING)\nadd_compile_options(-march=native)\nadd_executable(other actor.c)\nendif()\n"
+    ));
+    project.run("test riscv64 --cmake .").exits(0).outcomes(&[("always", "pass")]);
+    let lists = project.read("CMakeLists.txt");
+    let guarded = "if(CMAKE_CROSSCOMPILING)\nreturn()\nendif()\ncmake_policy(VERSION ${CMAKE_VERSION})\nadd_test(NAME guarded COMMAND actor exit 3)\n";
+    project.write("CMakeLists.txt", &[lists.split("if(NOT").next().unwrap(), guarded].concat());
+    let ran = project.run("test riscv64 --mode all --cmake .");
+    assert!(ran.exits(1).outcomes(&[("always", "pass"), ("guarded", "fail")]).test("guarded")["ran_on"].is_null());
+    project.run("test riscv64 --cmake . -D CMAKE_CROSSCOMPILING=ON").exits(0).outcomes(&[("always", "pass")]);
 }
 
 #[test]

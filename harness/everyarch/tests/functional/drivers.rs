@@ -44,6 +44,15 @@ fn a_driver_counts_only_where_it_starts_a_program_in_the_cell() {
 }
 
 #[test]
+fn a_library_that_the_cell_lacks_is_not_the_drivers_outcome() {
+    let project = project();
+    project.write("driver/part.c", "int part;").cross_shell("$CC -shared driver/part.c -o driver/libpart.so");
+    let linked = DRIVER.replace(r#""first.c","#, r#""first.c", "-L.", "-Wl,--no-as-needed", "-lpart","#);
+    project.write("driver/tests/drives.rs", &linked);
+    project.run("test riscv64 -p driver -- is_little").exits(4).says("needs the library libpart.so");
+}
+
+#[test]
 fn cargos_options_go_to_the_packages_that_they_are_for() {
     let project = project();
     project.run("test s390x --workspace --lib").exits(0).outcomes(&[("in_cell", "pass")]);

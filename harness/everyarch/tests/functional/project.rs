@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::thread::CapabilitySet;
 use serde_json::Value;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_everyarch");
@@ -78,8 +80,24 @@ impl Project {
         command
     }
 
-    /// everyarch with the words of `line`. `test` also writes JSON.
+    /// everyarch with the words of `line`. `test` also writes JSON. Root keeps only the first nine capabilities, which
+    /// are over files and its own processes, and `SETFCAP`. So it takes the same way to a cell as other users do.
     pub(crate) fn command(&self, line: &str) -> Command {
+        let give_up = || {
+            let all = (9..64).map(|number| CapabilitySet::from_bits_retain(1 << number));
+            for capability in all.filter(|capability| *capability != CapabilitySet::SETFCAP) {
+                // It fails for other users, and for a number that this kernel does not know.
+                let _ = rustix::thread::remove_capability_from_bounding_set(capability);
+            }
+            Ok(())
+        };
+        let mut command = self.command_with_powers(line);
+        // SAFETY: the closure only makes system calls.
+        unsafe { command.pre_exec(give_up) };
+        command
+    }
+
+    fn command_with_powers(&self, line: &str) -> Command {
         let mut command = self.program(BINARY);
         let mut words = line.split_whitespace();
         let first = words.next().unwrap();
@@ -122,7 +140,7 @@ impl Project {
 
     /// Runs `line` in user and mount namespaces of its own, after the shell command `set_up`.
     pub(crate) fn run_confined(&self, set_up: &str, line: &str) -> Ran {
-        let (inner, script) = (self.command(line), format!("{set_up} && exec \"$0\" \"$@\""));
+        let (inner, script) = (self.command_with_powers(line), format!("{set_up} && exec \"$0\" \"$@\""));
         self.run_command(self.program("unshare").args(["-Urm", "sh", "-c", &script, BINARY]).args(inner.get_args()))
     }
 

@@ -1,5 +1,5 @@
-//! Keeps a test's children on the cell's cpu where binfmt cannot: on a host without user namespaces, and for programs
-//! of the host's own architecture that we did not link.
+//! Keeps a test's children on the cell's cpu where binfmt cannot: on a host without user namespaces, for root, whose
+//! powers end in one, and for programs of the host's own architecture that we did not link.
 //!
 //! A helper process traces the job and all that it starts. A seccomp filter stops them at `execve` and at nothing else,
 //! and the helper then turns the start of a target's program into one of QEMU. This reaches static programs, `system`
@@ -30,7 +30,7 @@ use super::emulator::Emulator;
 use super::relay::socket_name;
 use crate::model::error::{Context, Error, Result};
 use crate::os::launch::Launch;
-use crate::os::process::Running;
+use crate::os::process::{self, Running};
 use crate::os::role::{self, Role};
 
 /// The helper's answers to a request.
@@ -88,6 +88,14 @@ impl Address {
         let (address, request) = (self.clone(), serde_json::to_vec(subject).expect("a subject is plain data"));
         // SAFETY: the closure only makes system calls, and allocates nothing.
         unsafe { command.pre_exec(move || address.ask(&request)) };
+    }
+
+    /// Whether this host lets the follower trace what we start.
+    pub(super) fn can_follow(&self) -> bool {
+        // The start fails either way, but only after the request.
+        let mut nothing = Command::new("/dev/null");
+        self.follow(&mut nothing, &Subject::HOST_COMMAND);
+        process::spawn(&mut nothing).is_err_and(|error| refused(&error).is_none())
     }
 
     pub(super) fn follow_this_process(&self, subject: &Subject) -> Result<()> {

@@ -11,15 +11,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::launcher;
 use crate::catalog::{Rule, TestSettings};
-use crate::machine::checker::Checker;
+use crate::machine::checker::{self, Checker};
 use crate::machine::trace::{self, Start, Trace};
-use crate::machine::{checker, loadable};
-use crate::model::error::{Context, Error, Result};
+use crate::model::error::{Context, Result};
 use crate::model::{Ending, Event, Exit, Listing, Outcome, Place, Purpose, Stop, TestId, Verdict};
 use crate::os::capture::{Capture, OUTPUT_LIMIT, shorten};
 use crate::os::console::{self, Activity};
 use crate::os::process::{self, Running};
-use crate::os::{elf, files, interrupt};
+use crate::os::{files, interrupt};
 use crate::project::{Binary, Build, Delegation, tools};
 
 /// What a build system made of one test.
@@ -204,12 +203,12 @@ impl<'a> Teller<'a> {
         end: End,
         (took, output): (Duration, &str),
     ) -> Result<()> {
-        let Delegation { log, attachment, examine, .. } = self.delegation;
+        let Delegation { log, attachment, examine, environment, .. } = self.delegation;
         let trace = Trace::read(self.work.join("traces").join(name).as_ref())?;
         self.has_failure |=
             !matches!(&end, End::Judged(verdict, _) | End::NotRun(verdict) if !verdict.outcome.is_failure());
         self.delegation.halt.filter(|_| self.has_failure).inspect(|halt| halt());
-        if let Err(error) = self.rule_out_our_faults(&trace) {
+        if let Err(error) = trace.rule_out_our_faults(environment.target, environment.kit, &mut self.loadable) {
             log.tell(Event::Broke(error.about(format_args!("{} {test}", self.binary.id))));
             return Ok(());
         }
@@ -251,23 +250,6 @@ impl<'a> Teller<'a> {
             log.tell(Event::Observed(attempt, observation.into()));
         }
         log.tell(Event::Ended(attempt, ending));
-        Ok(())
-    }
-
-    fn rule_out_our_faults(&mut self, trace: &Trace) -> Result<()> {
-        if let Some(fault) = &trace.fault {
-            return Err(Error::unavailable(fault));
-        }
-        let environment = self.delegation.environment;
-        for start in &trace.starts {
-            let launch = start.launch();
-            // A test may have removed a program that it built, and a guest has a shell of its own.
-            let is_targets = || elf::kind_of(&launch.program) == elf::kind_of(&environment.kit.agent);
-            if !self.loadable.contains(start) && !launch.program.starts_with("/usr/bin") && is_targets() {
-                loadable::check(&launch, environment.target, environment.kit)?;
-                self.loadable.insert(start.clone());
-            }
-        }
         Ok(())
     }
 
