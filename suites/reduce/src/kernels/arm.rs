@@ -35,17 +35,19 @@ static NEON: Component = Component {
     backend: Backend::Neon,
     selector: "device={isa(neon)}",
     width: Width::Fixed(16),
-    rows: kernels! { neon_kernel():
-        MaxI8 => "vmax.s8";    MinI8 => "vmin.s8";
-        MaxU8 => "vmax.u8";    MinU8 => "vmin.u8";
-        MaxI16 => "vmax.s16";  MinI16 => "vmin.s16";
-        MaxU16 => "vmax.u16";  MinU16 => "vmin.u16";
-        MaxI32 => "vmax.s32";  MinI32 => "vmin.s32";
-        MaxU32 => "vmax.u32";  MinU32 => "vmin.u32";
-        Sum8 => "vadd.i8";     Prod8 => "vmul.i8";
-        Sum16 => "vadd.i16";   Prod16 => "vmul.i16";
-        Sum32 => "vadd.i32";   Prod32 => "vmul.i32";
-        Sum64 => "vadd.i64";
-        And => "vand";         Or => "vorr";          Xor => "veor";
+    rows: kernels! {
+        neon_kernel() {
+            MaxI8 => "vmax.s8";    MinI8 => "vmin.s8";
+            MaxU8 => "vmax.u8";    MinU8 => "vmin.u8";
+            MaxI16 => "vmax.s16";  MinI16 => "vmin.s16";
+            MaxU16 => "vmax.u16";  MinU16 => "vmin.u16";
+            MaxI32 => "vmax.s32";  MinI32 => "vmin.s32";
+            MaxU32 => "vmax.u32";  MinU32 => "vmin.u32";
+            Sum8 => "vadd.i8";     Prod8 => "vmul.i8";
+            Sum16 => "vadd.i16";   Prod16 => "vmul.i16";
+            Sum32 => "vadd.i32";   Prod32 => "vmul.i32";
+            Sum64 => "vadd.i64";
+            And => "vand";         Or => "vorr";          Xor => "veor";
+        }
     },
 };

@@ -107,6 +107,17 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
     }
 }
 
+/// Defines the steps of the logical operators for one lane size. `$truth` turns each lane into 0 or 1.
+macro_rules! logical_steps {
+    ($features:literal, $vector:ty, [$and:ident $or:ident $xor:ident]: $($land:ident $lor:ident $lxor:ident by |$x:ident| $truth:expr;)*) => {$(
+        steps! { $features:
+            $land(a, b: $vector) = $and({ let $x = a; $truth }, { let $x = b; $truth });
+            $lor(a, b: $vector) = { let $x = $or(a, b); $truth };
+            $lxor(a, b: $vector) = $xor({ let $x = a; $truth }, { let $x = b; $truth });
+        }
+    )*};
+}
+
 /// Defines the steps that take more than one intrinsic.
 macro_rules! steps {
     ($features:literal: $($name:ident($a:ident, $b:ident: $vector:ty) = $body:expr;)*) => {$(

@@ -61,24 +61,26 @@ macro_rules! component {
             backend: Backend::$backend,
             selector: concat!("device={isa(", $isa, ")}"),
             width: Width::Fixed($width),
-            rows: kernels! { loongarch_kernel($isa, $names, $width):
-                MaxI8 => "max.b";                MinI8 => "min.b";
-                MaxU8 => "max.bu";               MinU8 => "min.bu";
-                MaxI16 => "max.h";               MinI16 => "min.h";
-                MaxU16 => "max.hu";              MinU16 => "min.hu";
-                MaxI32 => "max.w";               MinI32 => "min.w";
-                MaxU32 => "max.wu";              MinU32 => "min.wu";
-                MaxI64 => "max.d";               MinI64 => "min.d";
-                MaxU64 => "max.du";              MinU64 => "min.du";
-                MaxF32 => "fmax", ".s", "and.v";  MinF32 => "fmin", ".s", "or.v";
-                MaxF64 => "fmax", ".d", "and.v";  MinF64 => "fmin", ".d", "or.v";
-                Sum8 => "add.b";                 Prod8 => "mul.b";
-                Sum16 => "add.h";                Prod16 => "mul.h";
-                Sum32 => "add.w";                Prod32 => "mul.w";
-                Sum64 => "add.d";                Prod64 => "mul.d";
-                SumF32 => "fadd.s";              ProdF32 => "fmul.s";
-                SumF64 => "fadd.d";              ProdF64 => "fmul.d";
-                And => "and.v";                  Or => "or.v";                    Xor => "xor.v";
+            rows: kernels! {
+                loongarch_kernel($isa, $names, $width) {
+                    MaxI8 => "max.b";                MinI8 => "min.b";
+                    MaxU8 => "max.bu";               MinU8 => "min.bu";
+                    MaxI16 => "max.h";               MinI16 => "min.h";
+                    MaxU16 => "max.hu";              MinU16 => "min.hu";
+                    MaxI32 => "max.w";               MinI32 => "min.w";
+                    MaxU32 => "max.wu";              MinU32 => "min.wu";
+                    MaxI64 => "max.d";               MinI64 => "min.d";
+                    MaxU64 => "max.du";              MinU64 => "min.du";
+                    MaxF32 => "fmax", ".s", "and.v";  MinF32 => "fmin", ".s", "or.v";
+                    MaxF64 => "fmax", ".d", "and.v";  MinF64 => "fmin", ".d", "or.v";
+                    Sum8 => "add.b";                 Prod8 => "mul.b";
+                    Sum16 => "add.h";                Prod16 => "mul.h";
+                    Sum32 => "add.w";                Prod32 => "mul.w";
+                    Sum64 => "add.d";                Prod64 => "mul.d";
+                    SumF32 => "fadd.s";              ProdF32 => "fmul.s";
+                    SumF64 => "fadd.d";              ProdF64 => "fmul.d";
+                    And => "and.v";                  Or => "or.v";                    Xor => "xor.v";
+                }
             },
         }
     };

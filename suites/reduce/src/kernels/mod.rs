@@ -7,18 +7,19 @@ use everyarch_selector::{Context, Selector};
 use self::operations::Operation;
 use crate::{Backend, Datatype, Op};
 
-/// Builds a back end's rows. `template!((shared) Name, steps...)` must define the [`Kernel`] `Name`.
+/// Builds a back end's rows from tables, each with its template.
+/// `template!((shared) Name, steps...)` must define the [`Kernel`] `Name`.
 #[allow(unused_macros, reason = "some targets have only the base back end")]
 macro_rules! kernels {
-    ($template:ident $shared:tt: $($name:ident => $($step:tt),+;)*) => {
-        &[$({
+    ($($template:ident $shared:tt { $($name:ident => $($step:tt),+;)* })+) => {
+        &[$($({
             #[allow(non_snake_case, reason = "a profile shows each kernel under its operation's name")]
             const ROW: $crate::kernels::Row = {
                 $template!($shared $name, $($step),+);
                 $crate::kernels::Row::new::<$crate::kernels::operations::$name>($name)
             };
             ROW
-        }),*]
+        },)*)+]
     };
 }
 
@@ -27,6 +28,9 @@ mod assembly_loop;
 #[macro_use]
 #[allow(dead_code, unused_macros, reason = "each target uses at most one of the two loops")]
 mod intrinsic_loop;
+#[macro_use]
+#[allow(dead_code, unused_macros, reason = "only the back ends with intrinsics use it")]
+mod located_loop;
 mod operations;
 mod scalar;
 

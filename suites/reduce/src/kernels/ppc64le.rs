@@ -51,30 +51,32 @@ static VSX: Component = Component {
     backend: Backend::Vsx,
     selector: r#"device={isa(vsx,"power8-vector")}"#,
     width: Width::Fixed(16),
-    rows: kernels! { vsx_kernel():
-        MaxI8 => vmx, "vmaxsb";    MinI8 => vmx, "vminsb";
-        MaxU8 => vmx, "vmaxub";    MinU8 => vmx, "vminub";
-        MaxI16 => vmx, "vmaxsh";   MinI16 => vmx, "vminsh";
-        MaxU16 => vmx, "vmaxuh";   MinU16 => vmx, "vminuh";
-        MaxI32 => vmx, "vmaxsw";   MinI32 => vmx, "vminsw";
-        MaxU32 => vmx, "vmaxuw";   MinU32 => vmx, "vminuw";
-        MaxI64 => vmx, "vmaxsd";   MinI64 => vmx, "vminsd";
-        MaxU64 => vmx, "vmaxud";   MinU64 => vmx, "vminud";
-        MaxF32 => keep_nan, "xvmaxsp", "xvcmpeqsp";
-        MinF32 => keep_nan, "xvminsp", "xvcmpeqsp";
-        MaxF64 => keep_nan, "xvmaxdp", "xvcmpeqdp";
-        MinF64 => keep_nan, "xvmindp", "xvcmpeqdp";
-        Sum8 => vmx, "vaddubm";
-        // Widening products of the even and the odd bytes, whose low bytes are then interleaved.
-        Prod8 => [
-            "vmuleub 2, 0, 1", "vmuloub 0, 0, 1", "vspltish 3, 8",
-            "vslh 2, 2, 3", "vslh 0, 0, 3", "vsrh 0, 0, 3", "vor 0, 0, 2"
-        ];
-        Sum16 => vmx, "vadduhm";   Prod16 => ["vspltish 2, 0", "vmladduhm 0, 0, 1, 2"];
-        Sum32 => vmx, "vadduwm";   Prod32 => vmx, "vmuluwm";
-        Sum64 => vmx, "vaddudm";
-        SumF32 => vsx, "xvaddsp";  ProdF32 => vsx, "xvmulsp";
-        SumF64 => vsx, "xvadddp";  ProdF64 => vsx, "xvmuldp";
-        And => vsx, "xxland";      Or => vsx, "xxlor";         Xor => vsx, "xxlxor";
+    rows: kernels! {
+        vsx_kernel() {
+            MaxI8 => vmx, "vmaxsb";    MinI8 => vmx, "vminsb";
+            MaxU8 => vmx, "vmaxub";    MinU8 => vmx, "vminub";
+            MaxI16 => vmx, "vmaxsh";   MinI16 => vmx, "vminsh";
+            MaxU16 => vmx, "vmaxuh";   MinU16 => vmx, "vminuh";
+            MaxI32 => vmx, "vmaxsw";   MinI32 => vmx, "vminsw";
+            MaxU32 => vmx, "vmaxuw";   MinU32 => vmx, "vminuw";
+            MaxI64 => vmx, "vmaxsd";   MinI64 => vmx, "vminsd";
+            MaxU64 => vmx, "vmaxud";   MinU64 => vmx, "vminud";
+            MaxF32 => keep_nan, "xvmaxsp", "xvcmpeqsp";
+            MinF32 => keep_nan, "xvminsp", "xvcmpeqsp";
+            MaxF64 => keep_nan, "xvmaxdp", "xvcmpeqdp";
+            MinF64 => keep_nan, "xvmindp", "xvcmpeqdp";
+            Sum8 => vmx, "vaddubm";
+            // Widening products of the even and the odd bytes, whose low bytes are then interleaved.
+            Prod8 => [
+                "vmuleub 2, 0, 1", "vmuloub 0, 0, 1", "vspltish 3, 8",
+                "vslh 2, 2, 3", "vslh 0, 0, 3", "vsrh 0, 0, 3", "vor 0, 0, 2"
+            ];
+            Sum16 => vmx, "vadduhm";   Prod16 => ["vspltish 2, 0", "vmladduhm 0, 0, 1, 2"];
+            Sum32 => vmx, "vadduwm";   Prod32 => vmx, "vmuluwm";
+            Sum64 => vmx, "vaddudm";
+            SumF32 => vsx, "xvaddsp";  ProdF32 => vsx, "xvmulsp";
+            SumF64 => vsx, "xvadddp";  ProdF64 => vsx, "xvmuldp";
+            And => vsx, "xxland";      Or => vsx, "xxlor";         Xor => vsx, "xxlxor";
+        }
     },
 };

@@ -36,21 +36,23 @@ static VX: Component = Component {
     backend: Backend::Vx,
     selector: "device={isa(vx)}",
     width: Width::Fixed(16),
-    rows: kernels! { s390x_kernel("vector"):
-        MaxI8 => "vmxb";    MinI8 => "vmnb";
-        MaxU8 => "vmxlb";   MinU8 => "vmnlb";
-        MaxI16 => "vmxh";   MinI16 => "vmnh";
-        MaxU16 => "vmxlh";  MinU16 => "vmnlh";
-        MaxI32 => "vmxf";   MinI32 => "vmnf";
-        MaxU32 => "vmxlf";  MinU32 => "vmnlf";
-        MaxI64 => "vmxg";   MinI64 => "vmng";
-        MaxU64 => "vmxlg";  MinU64 => "vmnlg";
-        Sum8 => "vab";      Prod8 => "vmlb";
-        Sum16 => "vah";     Prod16 => "vmlhw";
-        Sum32 => "vaf";     Prod32 => "vmlf";
-        Sum64 => "vag";
-        SumF64 => "vfadb";  ProdF64 => "vfmdb";
-        And => "vn";        Or => "vo";          Xor => "vx";
+    rows: kernels! {
+        s390x_kernel("vector") {
+            MaxI8 => "vmxb";    MinI8 => "vmnb";
+            MaxU8 => "vmxlb";   MinU8 => "vmnlb";
+            MaxI16 => "vmxh";   MinI16 => "vmnh";
+            MaxU16 => "vmxlh";  MinU16 => "vmnlh";
+            MaxI32 => "vmxf";   MinI32 => "vmnf";
+            MaxU32 => "vmxlf";  MinU32 => "vmnlf";
+            MaxI64 => "vmxg";   MinI64 => "vmng";
+            MaxU64 => "vmxlg";  MinU64 => "vmnlg";
+            Sum8 => "vab";      Prod8 => "vmlb";
+            Sum16 => "vah";     Prod16 => "vmlhw";
+            Sum32 => "vaf";     Prod32 => "vmlf";
+            Sum64 => "vag";
+            SumF64 => "vfadb";  ProdF64 => "vfmdb";
+            And => "vn";        Or => "vo";          Xor => "vx";
+        }
     },
 };
 
@@ -58,9 +60,11 @@ static VXE: Component = Component {
     backend: Backend::Vxe,
     selector: "device={isa(vx,vxe)}",
     width: Width::Fixed(16),
-    rows: kernels! { s390x_kernel("vector-enhancements-1"):
-        MaxF32 => "vfmaxsb", 1;  MinF32 => "vfminsb", 1;
-        MaxF64 => "vfmaxdb", 1;  MinF64 => "vfmindb", 1;
-        SumF32 => "vfasb";       ProdF32 => "vfmsb";
+    rows: kernels! {
+        s390x_kernel("vector-enhancements-1") {
+            MaxF32 => "vfmaxsb", 1;  MinF32 => "vfminsb", 1;
+            MaxF64 => "vfmaxdb", 1;  MinF64 => "vfmindb", 1;
+            SumF32 => "vfasb";       ProdF32 => "vfmsb";
+        }
     },
 };

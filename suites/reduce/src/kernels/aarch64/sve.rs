@@ -14,6 +14,24 @@ macro_rules! sve_kernel {
     (() $name:ident, $mnemonic:literal, $lane:literal) => {
         sve_kernel!(@loop $name, concat!($mnemonic, " z0.", $lane, ", p0/m, z0.", $lane, ", z1.", $lane));
     };
+    // The same on lanes that are first made 0 or 1.
+    (() $name:ident, truth, $mnemonic:literal, $lane:literal) => {
+        sve_kernel!(@loop $name, concat!(
+            "umin z0.", $lane, ", z0.", $lane, ", #1\n",
+            "umin z1.", $lane, ", z1.", $lane, ", #1\n",
+            $mnemonic, " z0.d, z0.d, z1.d"
+        ));
+    };
+    // `FCADD` adds `im * b`, turned by a right angle, to `re * b`. `FCMLA` would fuse.
+    (() $name:ident, complex, $lane:literal) => {
+        sve_kernel!(@loop $name, concat!(
+            "trn2 z2.", $lane, ", z0.", $lane, ", z0.", $lane, "\n",
+            "trn1 z0.", $lane, ", z0.", $lane, ", z0.", $lane, "\n",
+            "fmul z2.", $lane, ", z2.", $lane, ", z1.", $lane, "\n",
+            "fmul z0.", $lane, ", z0.", $lane, ", z1.", $lane, "\n",
+            "fcadd z0.", $lane, ", p0/m, z0.", $lane, ", z2.", $lane, ", #90"
+        ));
+    };
     (@loop $name:ident, $step:expr) => {
         #[target_feature(enable = "sve")]
         unsafe fn $name(a: *const u8, b: *const u8, out: *mut u8, bytes: usize) {
@@ -51,7 +69,7 @@ macro_rules! sve_kernel {
                     "b.first 4b",
                     a = inout(reg) a => _, b = inout(reg) b => _, out = inout(reg) out => _,
                     left = inout(reg) bytes => _, block = out(reg) _, at = out(reg) _,
-                    out("v0") _, out("v1") _, out("p0") _,
+                    out("v0") _, out("v1") _, out("v2") _, out("p0") _,
                     options(nostack),
                 )
             }
@@ -63,24 +81,31 @@ pub(super) static SVE: Component = Component {
     backend: Backend::Sve,
     selector: "device={isa(sve)}",
     width: Width::Scalable(vector_bytes),
-    rows: kernels! { sve_kernel():
-        MaxI8 => "smax", "b";   MinI8 => "smin", "b";
-        MaxU8 => "umax", "b";   MinU8 => "umin", "b";
-        MaxI16 => "smax", "h";  MinI16 => "smin", "h";
-        MaxU16 => "umax", "h";  MinU16 => "umin", "h";
-        MaxI32 => "smax", "s";  MinI32 => "smin", "s";
-        MaxU32 => "umax", "s";  MinU32 => "umin", "s";
-        MaxI64 => "smax", "d";  MinI64 => "smin", "d";
-        MaxU64 => "umax", "d";  MinU64 => "umin", "d";
-        MaxF32 => "fmax", "s";  MinF32 => "fmin", "s";
-        MaxF64 => "fmax", "d";  MinF64 => "fmin", "d";
-        Sum8 => "add", "b";     Prod8 => "mul", "b";
-        Sum16 => "add", "h";    Prod16 => "mul", "h";
-        Sum32 => "add", "s";    Prod32 => "mul", "s";
-        Sum64 => "add", "d";    Prod64 => "mul", "d";
-        SumF32 => "fadd", "s";  ProdF32 => "fmul", "s";
-        SumF64 => "fadd", "d";  ProdF64 => "fmul", "d";
-        And => "and", "b";      Or => "orr", "b";        Xor => "eor", "b";
+    rows: kernels! {
+        sve_kernel() {
+            MaxI8 => "smax", "b";   MinI8 => "smin", "b";
+            MaxU8 => "umax", "b";   MinU8 => "umin", "b";
+            MaxI16 => "smax", "h";  MinI16 => "smin", "h";
+            MaxU16 => "umax", "h";  MinU16 => "umin", "h";
+            MaxI32 => "smax", "s";  MinI32 => "smin", "s";
+            MaxU32 => "umax", "s";  MinU32 => "umin", "s";
+            MaxI64 => "smax", "d";  MinI64 => "smin", "d";
+            MaxU64 => "umax", "d";  MinU64 => "umin", "d";
+            MaxF32 => "fmax", "s";  MinF32 => "fmin", "s";
+            MaxF64 => "fmax", "d";  MinF64 => "fmin", "d";
+            Sum8 => "add", "b";     Prod8 => "mul", "b";
+            Sum16 => "add", "h";    Prod16 => "mul", "h";
+            Sum32 => "add", "s";    Prod32 => "mul", "s";
+            Sum64 => "add", "d";    Prod64 => "mul", "d";
+            SumF32 => "fadd", "s";  ProdF32 => "fmul", "s";
+            SumF64 => "fadd", "d";  ProdF64 => "fmul", "d";
+            And => "and", "b";      Or => "orr", "b";        Xor => "eor", "b";
+            Land8 => truth, "and", "b";   Lor8 => truth, "orr", "b";    Lxor8 => truth, "eor", "b";
+            Land16 => truth, "and", "h";  Lor16 => truth, "orr", "h";   Lxor16 => truth, "eor", "h";
+            Land32 => truth, "and", "s";  Lor32 => truth, "orr", "s";   Lxor32 => truth, "eor", "s";
+            Land64 => truth, "and", "d";  Lor64 => truth, "orr", "d";   Lxor64 => truth, "eor", "d";
+            ProdComplexF32 => complex, "s";  ProdComplexF64 => complex, "d";
+        }
     },
 };
 

@@ -14,24 +14,31 @@ pub(super) static AVX512: Component = Component {
     backend: Backend::Avx512,
     selector: "device={isa(avx512f,avx512bw,avx512dq)}",
     width: Width::Fixed(64),
-    rows: kernels! { intrinsic_kernel("avx512f,avx512bw,avx512dq", short below 257):
-        MaxI8 => _mm512_max_epi8;    MinI8 => _mm512_min_epi8;
-        MaxU8 => _mm512_max_epu8;    MinU8 => _mm512_min_epu8;
-        MaxI16 => _mm512_max_epi16;  MinI16 => _mm512_min_epi16;
-        MaxU16 => _mm512_max_epu16;  MinU16 => _mm512_min_epu16;
-        MaxI32 => _mm512_max_epi32;  MinI32 => _mm512_min_epi32;
-        MaxU32 => _mm512_max_epu32;  MinU32 => _mm512_min_epu32;
-        MaxI64 => _mm512_max_epi64;  MinI64 => _mm512_min_epi64;
-        MaxU64 => _mm512_max_epu64;  MinU64 => _mm512_min_epu64;
-        MaxF32 => max_f32;           MinF32 => min_f32;
-        MaxF64 => max_f64;           MinF64 => min_f64;
-        Sum8 => _mm512_add_epi8;     Prod8 => prod_8;
-        Sum16 => _mm512_add_epi16;   Prod16 => _mm512_mullo_epi16;
-        Sum32 => _mm512_add_epi32;   Prod32 => _mm512_mullo_epi32;
-        Sum64 => _mm512_add_epi64;   Prod64 => _mm512_mullo_epi64;
-        SumF32 => _mm512_add_ps;     ProdF32 => _mm512_mul_ps;
-        SumF64 => _mm512_add_pd;     ProdF64 => _mm512_mul_pd;
-        And => _mm512_and_si512;     Or => _mm512_or_si512;         Xor => _mm512_xor_si512;
+    rows: kernels! {
+        intrinsic_kernel("avx512f,avx512bw,avx512dq", short below 257) {
+            MaxI8 => _mm512_max_epi8;    MinI8 => _mm512_min_epi8;
+            MaxU8 => _mm512_max_epu8;    MinU8 => _mm512_min_epu8;
+            MaxI16 => _mm512_max_epi16;  MinI16 => _mm512_min_epi16;
+            MaxU16 => _mm512_max_epu16;  MinU16 => _mm512_min_epu16;
+            MaxI32 => _mm512_max_epi32;  MinI32 => _mm512_min_epi32;
+            MaxU32 => _mm512_max_epu32;  MinU32 => _mm512_min_epu32;
+            MaxI64 => _mm512_max_epi64;  MinI64 => _mm512_min_epi64;
+            MaxU64 => _mm512_max_epu64;  MinU64 => _mm512_min_epu64;
+            MaxF32 => max_f32;           MinF32 => min_f32;
+            MaxF64 => max_f64;           MinF64 => min_f64;
+            Sum8 => _mm512_add_epi8;     Prod8 => prod_8;
+            Sum16 => _mm512_add_epi16;   Prod16 => _mm512_mullo_epi16;
+            Sum32 => _mm512_add_epi32;   Prod32 => _mm512_mullo_epi32;
+            Sum64 => _mm512_add_epi64;   Prod64 => _mm512_mullo_epi64;
+            SumF32 => _mm512_add_ps;     ProdF32 => _mm512_mul_ps;
+            SumF64 => _mm512_add_pd;     ProdF64 => _mm512_mul_pd;
+            And => _mm512_and_si512;     Or => _mm512_or_si512;         Xor => _mm512_xor_si512;
+            Land8 => land_8;            Lor8 => lor_8;              Lxor8 => lxor_8;
+            Land16 => land_16;          Lor16 => lor_16;            Lxor16 => lxor_16;
+            Land32 => land_32;          Lor32 => lor_32;            Lxor32 => lxor_32;
+            Land64 => land_64;          Lor64 => lor_64;            Lxor64 => lxor_64;
+            ProdComplexF32 => complex_f32;  ProdComplexF64 => complex_f64;
+        }
     },
 };
 
@@ -70,6 +77,23 @@ steps! { "avx512f,avx512bw,avx512dq":
         }
         products
     };
+    complex_f32(a, b: __m512) = {
+        let straight = _mm512_mul_ps(_mm512_moveldup_ps(a), b);
+        let crossed = _mm512_mul_ps(_mm512_movehdup_ps(a), _mm512_permute_ps::<0b10_11_00_01>(b));
+        _mm512_mask_sub_ps(_mm512_add_ps(straight, crossed), 0x5555, straight, crossed)
+    };
+    complex_f64(a, b: __m512d) = {
+        let straight = _mm512_mul_pd(_mm512_movedup_pd(a), b);
+        let crossed = _mm512_mul_pd(_mm512_unpackhi_pd(a, a), _mm512_permute_pd::<0b0101_0101>(b));
+        _mm512_mask_sub_pd(_mm512_add_pd(straight, crossed), 0x55, straight, crossed)
+    };
+}
+
+logical_steps! { "avx512f,avx512bw,avx512dq", __m512i, [_mm512_and_si512 _mm512_or_si512 _mm512_xor_si512]:
+    land_8 lor_8 lxor_8 by |x| _mm512_min_epu8(x, _mm512_set1_epi8(1));
+    land_16 lor_16 lxor_16 by |x| _mm512_min_epu16(x, _mm512_set1_epi16(1));
+    land_32 lor_32 lxor_32 by |x| _mm512_min_epu32(x, _mm512_set1_epi32(1));
+    land_64 lor_64 lxor_64 by |x| _mm512_min_epu64(x, _mm512_set1_epi64(1));
 }
 
 /// Short buffers go through memory 256 bits at a time. They are bound by latency, and on Zen 5 a load that waits for a

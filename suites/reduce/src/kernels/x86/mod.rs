@@ -8,5 +8,6 @@ use std::arch::x86_64 as intrinsics;
 mod avx2;
 mod avx512;
 mod sse;
+mod vector;
 
 pub(super) static COMPONENTS: &[&super::Component] = &[&sse::SSE2, &sse::SSE4, &avx2::AVX2, &avx512::AVX512];

@@ -6,10 +6,13 @@
 //!
 //! `vfmax` and `vfmin` order the zeros but drop a NaN.
 
+#[macro_use]
+mod fields;
+
 use std::arch::asm;
 
 use super::operations::{self, Operation};
-use super::{Component, Width};
+use super::{Component, Width, scalar};
 use crate::Backend;
 
 pub(super) static COMPONENTS: &[&Component] = &[&RVV];
@@ -27,6 +30,15 @@ macro_rules! rvv_kernel {
             "vmand.mm v0, v0, v1",
             "vfadd.vv v16, v8, v12",
             concat!($mnemonic, ".vv v16, v8, v12, v0.t")
+        );
+    };
+    // The same on lanes that are first made 0 or 1.
+    (() $name:ident, $mnemonic:literal, truth) => {
+        rvv_kernel!(@loop $name,
+            "vmv.v.i v16, 1",
+            "vminu.vv v8, v8, v16",
+            "vminu.vv v12, v12, v16",
+            concat!($mnemonic, ".vv v16, v8, v12")
         );
     };
     (@loop $name:ident, $($step:expr),+) => {
@@ -76,24 +88,40 @@ static RVV: Component = Component {
     backend: Backend::Rvv,
     selector: "device={isa(v)}",
     width: Width::Scalable(vector_bytes),
-    rows: kernels! { rvv_kernel():
-        MaxI8 => "vmax";              MinI8 => "vmin";
-        MaxU8 => "vmaxu";             MinU8 => "vminu";
-        MaxI16 => "vmax";             MinI16 => "vmin";
-        MaxU16 => "vmaxu";            MinU16 => "vminu";
-        MaxI32 => "vmax";             MinI32 => "vmin";
-        MaxU32 => "vmaxu";            MinU32 => "vminu";
-        MaxI64 => "vmax";             MinI64 => "vmin";
-        MaxU64 => "vmaxu";            MinU64 => "vminu";
-        MaxF32 => "vfmax", keep_nan;  MinF32 => "vfmin", keep_nan;
-        MaxF64 => "vfmax", keep_nan;  MinF64 => "vfmin", keep_nan;
-        Sum8 => "vadd";               Prod8 => "vmul";
-        Sum16 => "vadd";              Prod16 => "vmul";
-        Sum32 => "vadd";              Prod32 => "vmul";
-        Sum64 => "vadd";              Prod64 => "vmul";
-        SumF32 => "vfadd";            ProdF32 => "vfmul";
-        SumF64 => "vfadd";            ProdF64 => "vfmul";
-        And => "vand";                Or => "vor";                  Xor => "vxor";
+    rows: kernels! {
+        rvv_kernel() {
+            MaxI8 => "vmax";              MinI8 => "vmin";
+            MaxU8 => "vmaxu";             MinU8 => "vminu";
+            MaxI16 => "vmax";             MinI16 => "vmin";
+            MaxU16 => "vmaxu";            MinU16 => "vminu";
+            MaxI32 => "vmax";             MinI32 => "vmin";
+            MaxU32 => "vmaxu";            MinU32 => "vminu";
+            MaxI64 => "vmax";             MinI64 => "vmin";
+            MaxU64 => "vmaxu";            MinU64 => "vminu";
+            MaxF32 => "vfmax", keep_nan;  MinF32 => "vfmin", keep_nan;
+            MaxF64 => "vfmax", keep_nan;  MinF64 => "vfmin", keep_nan;
+            Sum8 => "vadd";               Prod8 => "vmul";
+            Sum16 => "vadd";              Prod16 => "vmul";
+            Sum32 => "vadd";              Prod32 => "vmul";
+            Sum64 => "vadd";              Prod64 => "vmul";
+            SumF32 => "vfadd";            ProdF32 => "vfmul";
+            SumF64 => "vfadd";            ProdF64 => "vfmul";
+            And => "vand";                Or => "vor";                  Xor => "vxor";
+            Land8 => "vand", truth;       Lor8 => "vor", truth;         Lxor8 => "vxor", truth;
+            Land16 => "vand", truth;      Lor16 => "vor", truth;        Lxor16 => "vxor", truth;
+            Land32 => "vand", truth;      Lor32 => "vor", truth;        Lxor32 => "vxor", truth;
+            Land64 => "vand", truth;      Lor64 => "vor", truth;        Lxor64 => "vxor", truth;
+        }
+        complex_kernel() {
+            ProdComplexF32 => f32;  ProdComplexF64 => f64;
+        }
+        located_kernel() {
+            MaxLocI16 => i16, 1, "vmax";              MinLocI16 => i16, 1, "vmin";
+            MaxLocI32 => i32, 2, "vmax";              MinLocI32 => i32, 2, "vmin";
+            MaxLocI64 => i64, 4, "vmax";              MinLocI64 => i64, 4, "vmin";
+            MaxLocF32 => f32, 2, "vfmax", keep_nan;   MinLocF32 => f32, 2, "vfmin", keep_nan;
+            MaxLocF64 => f64, 4, "vfmax", keep_nan;   MinLocF64 => f64, 4, "vfmin", keep_nan;
+        }
     },
 };
 
