@@ -106,13 +106,35 @@ fn tests_that_a_cross_build_would_leave_out_run() {
     let project = project(&format!(
         "{always}if(NOT CMAKE_CROSSCOMPILING)\nadd_compile_options(-march=native)\nadd_executable(other actor.c)\nendif()\n"
     ));
-    project.run("test riscv64 --cmake .").exits(0).outcomes(&[("always", "pass")]);
+    project.run("test riscv64 --cmake .").exits(0).says("only as a cross build").outcomes(&[("always", "pass")]);
     let lists = project.read("CMakeLists.txt");
     let guarded = "if(CMAKE_CROSSCOMPILING)\nreturn()\nendif()\ncmake_policy(VERSION ${CMAKE_VERSION})\nadd_test(NAME guarded COMMAND actor exit 3)\n";
     project.write("CMakeLists.txt", &[lists.split("if(NOT").next().unwrap(), guarded].concat());
     let ran = project.run("test riscv64 --mode all --cmake .");
     assert!(ran.exits(1).outcomes(&[("always", "pass"), ("guarded", "fail")]).test("guarded")["ran_on"].is_null());
     project.run("test riscv64 --cmake . -D CMAKE_CROSSCOMPILING=ON").exits(0).outcomes(&[("always", "pass")]);
+}
+
+#[test]
+fn the_steps_before_and_after_all_tests_run_once_in_the_builds_folder() {
+    let project = project(
+        r#"add_test(NAME uses COMMAND sh -c "./actor && rmdir made")
+file(WRITE ${CMAKE_BINARY_DIR}/CTestCustom.cmake "set(CTEST_CUSTOM_PRE_TEST \"mkdir made\")\nset(CTEST_CUSTOM_POST_TEST \"./actor exit ${CODE}\")")
+"#,
+    );
+    project.run("test riscv64 --cmake . -D CODE=0").exits(0).outcomes(&[("uses", "pass")]);
+    project.run("test riscv64 --cmake . -D CODE=1").exits(1).says("post-test");
+}
+
+#[test]
+fn a_test_preset_picks_the_configuration() {
+    let project =
+        project("add_test(NAME any COMMAND actor)\nadd_test(NAME released CONFIGURATIONS Release COMMAND actor)\n");
+    let presets = r#"{"version": 3, "configurePresets": [{"name": "ci", "generator": "Unix Makefiles", "binaryDir": "out"}],
+        "testPresets": [{"name": "base", "hidden": true, "configuration": "Release"},
+            {"name": "ci", "inherits": "base", "configurePreset": "ci"}]}"#;
+    project.write("CMakePresets.json", presets);
+    project.run("test riscv64 --cmake . --preset ci").exits(0).outcomes(&[("any", "pass"), ("released", "pass")]);
 }
 
 #[test]

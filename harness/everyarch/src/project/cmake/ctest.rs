@@ -8,14 +8,13 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::listing::{Listing, Test};
-use super::script::quoted;
+use super::script::{Purpose, quoted};
 use super::{report, script};
 use crate::model::error::{Context, Error, Result};
 use crate::model::{self, BinaryId, Ignored, PackageId, TestId};
 use crate::os::files;
-use crate::os::launch::Launch;
 use crate::os::role::Role;
-use crate::project::driven::{self, Builder, Teller};
+use crate::project::driven::{self, Builder, Entry, Teller};
 use crate::project::{Binary, Build, Delegation, Runner};
 
 pub(super) struct Ctest {
@@ -51,7 +50,7 @@ impl Ctest {
         preset: Option<&str>,
     ) -> Result<(Vec<Binary>, Box<dyn Runner>)> {
         let work = builder.environment.store.scratch("ctest")?;
-        script::write(&work, &self.folder, &builder.environment.role(Role::Test)?, "")?;
+        script::write(&work, &self.folder, &builder.environment.role(Role::Test)?, Purpose::Listing)?;
         let list = |options: &[&str]| -> Result<Listing> {
             let mut command = builder.command(&self.program, builder.source);
             let printed = builder.run(self.point(command.args(options), &work).arg("--show-only=json-v1"))?;
@@ -65,38 +64,21 @@ impl Ctest {
             let taken = list(&["--preset", preset])?;
             let taken: HashSet<_> = taken.tests.iter().map(Test::id).collect();
             places.retain(|&place| taken.contains(all.tests[place].id()));
-            self.variables = self.preset_variables(builder, preset)?;
+            self.variables = super::preset::variables(builder, &self.program, preset)?;
             for (name, value) in &self.variables {
                 base.set(&name.to_string_lossy(), value);
             }
         }
         let entries =
             all.entries(&base).into_iter().enumerate().filter(|(place, _)| places.binary_search(place).is_ok());
-        let entries: Vec<_> = entries.map(|(_, entry)| entry).collect();
+        // Every test may count on a step that CTest takes before all of them, or have a part in one after.
+        let has_steps = script::has_steps(&work);
+        let entries: Vec<_> =
+            entries.map(|(_, entry)| Entry { is_plain: entry.is_plain && !has_steps, ..entry }).collect();
         let sorted = driven::sort_out(builder, &entries, &base, BinaryId::new(package, "ctest"))?;
         self.left = sorted.left.into_iter().map(|(test, at)| (test, places[at])).collect();
         self.tests = all.tests;
         Ok((sorted.binaries, Box::new(self)))
-    }
-
-    /// The variables that a test preset sets, as CTest gives them to a command that it runs before any test.
-    fn preset_variables(&self, builder: &Builder<'_>, preset: &str) -> Result<Vec<(OsString, OsString)>> {
-        let environment = |options: &[&str]| -> Result<Vec<(OsString, OsString)>> {
-            let work = builder.environment.store.scratch("ctest")?;
-            let (helper, answer) = (builder.environment.role(Role::Describe)?, work.join("answer"));
-            let script = format!(
-                "execute_process(COMMAND {} OUTPUT_FILE {})\n",
-                quoted(helper.as_str()),
-                quoted(answer.as_str())
-            );
-            files::write(work.join("CTestTestfile.cmake"), script)?;
-            let mut command = builder.command(&self.program, builder.source);
-            builder.run(self.point(command.args(options), &work).args(["--show-only", "--no-tests=ignore"]))?;
-            files::read_json::<Launch>(answer).map(|launch| launch.env)
-        };
-        let (without, mut with) = (environment(&[])?, environment(&["--preset", preset])?);
-        with.retain(|variable| !without.contains(variable));
-        Ok(with)
     }
 
     /// The commands that change the properties of the `chosen` tests as the command line asks.
@@ -148,7 +130,7 @@ impl Runner for Ctest {
 
         let work = teller.work.clone();
         let launcher = delegation.environment.role(Role::Test)?;
-        script::write(&work, &self.folder, &launcher, &self.overrides(&chosen, &teller))?;
+        script::write(&work, &self.folder, &launcher, Purpose::Running(&self.overrides(&chosen, &teller)))?;
         // The first three numbers are a range, which takes no test.
         let numbers: String = chosen.iter().map(|(_, place)| format!(",{}", place + 1)).collect();
         files::write(work.join("chosen"), format!("0,0,0{numbers}\n"))?;

@@ -2,11 +2,10 @@
 
 mod ctest;
 mod listing;
+mod preset;
 mod report;
 mod script;
 mod toolchain;
-
-use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -19,6 +18,7 @@ use crate::model::PackageId;
 use crate::model::error::{Context, Error, Fault, Result};
 use crate::os::{console, files};
 
+const CROSS: &str = "-DCMAKE_CROSSCOMPILING";
 /// How a project asks whether it is cross-compiled, in the form of [`driven::mentions`].
 const CONDITIONS: [&str; 4] =
     ["cmake_crosscompiling)", "cmake_crosscompilingand", "cmake_crosscompilingor", "cmake_crosscompiling}"];
@@ -86,48 +86,32 @@ pub(super) fn generator_options(store: &crate::store::Store) -> Result<Vec<&'sta
 }
 
 impl Cmake {
-    /// Configures the project as a cross build, unless it would then leave tests out. The target's programs start here
-    /// as on a real machine, so it may as well be told that it is on one. Gives the build's folder.
-    fn configure_for_most_tests(&self, builder: &Builder<'_>) -> Result<Utf8PathBuf> {
-        let cross = self.configure(builder, None);
-        let is_open = !builder.environment.kit.is_native
-            && !self.settings.iter().any(|setting| setting.starts_with("-DCMAKE_CROSSCOMPILING"))
-            && driven::mentions(&self.request.source, is_cmake, &CONDITIONS);
-        if !is_open {
-            return cross;
-        }
-        let native = self.configure(builder, Some("-DCMAKE_CROSSCOMPILING=OFF"));
-        let cross = match cross {
-            Ok(cross) => cross,
-            Err(error) => return native.or(Err(error)),
-        };
-        match native {
-            Ok(native) => {
-                if !self.declared_tests(builder, &native)?.is_subset(&self.declared_tests(builder, &cross)?) {
-                    return Ok(native);
-                }
-            }
-            Err(_) => console::warn_once(
-                "the project asks for CMAKE_CROSSCOMPILING and does not configure without it; any test that this guards is not built",
-            ),
-        }
-        Ok(cross)
-    }
-
-    /// The lines by which the build in `folder` declares tests, or files that find them, each up to the first name.
-    fn declared_tests(&self, builder: &Builder<'_>, folder: &Utf8Path) -> Result<BTreeSet<String>> {
-        // The build files may have changed since it was configured.
-        builder.run(builder.command(CMAKE.program(builder.environment.store, "cmake")?, folder).arg("."))?;
-        let (mut lines, files) = (BTreeSet::new(), walkdir::WalkDir::new(folder).into_iter().flatten());
-        for file in files.filter(|file| file.file_name() == "CTestTestfile.cmake") {
-            let text = std::fs::read(file.path()).at("read", file.path())?;
-            let text = String::from_utf8_lossy(&text).replace(folder.as_str(), "");
-            let starts = text.lines().filter_map(|line| line.trim_start().split(" \"").next());
-            lines.extend(
-                starts.filter(|line| line.starts_with("add_test(") || line.starts_with("include(")).map(String::from),
+    /// A project that asks whether it is cross-compiled may leave tests out if so. The target's programs start here as on
+    /// a real machine, so it is told that it is on one, unless it then does not build.
+    fn build_with(&self, builder: &Builder<'_>) -> Result<Build> {
+        let mentions = |words| driven::mentions(&self.request.source, is_cmake, words);
+        let (target, kit) = (builder.environment.target, builder.environment.kit);
+        if !kit.is_native && mentions(&["notcmake_crosscompiling_emulator"]) {
+            console::warn_once(
+                "the project has `NOT CMAKE_CROSSCOMPILING_EMULATOR`; a test that this guards does not run",
             );
         }
-        Ok(lines)
+        let is_decided =
+            self.settings.iter().filter_map(|setting| setting.split(['=', ':']).next()).any(|name| name == CROSS);
+        if kit.is_native || is_decided || !mentions(&CONDITIONS) {
+            return self.build_as(builder, None);
+        }
+        // Only a compiler for the host's architecture takes `-march=native`, which is then the wrong cpu.
+        let could_mistune = target.triple.starts_with(std::env::consts::ARCH) && mentions(&["=native"]);
+        if !could_mistune && let Ok(build) = self.build_as(builder, Some(&format!("{CROSS}=OFF"))) {
+            return Ok(build);
+        }
+        let build = self.build_as(builder, None)?;
+        console::warn_once(format!(
+            "for {} the project builds only as a cross build, so a test that it leaves out of one does not run; `{CROSS}=OFF` tries the other way",
+            target.name
+        ));
+        Ok(build)
     }
 
     /// Gives the build's folder. `more` is one more setting.
@@ -156,9 +140,9 @@ impl Cmake {
         files::write(&configured, "").map(|()| folder)
     }
 
-    fn build_with(&self, builder: &Builder<'_>) -> Result<Build> {
+    fn build_as(&self, builder: &Builder<'_>, more: Option<&str>) -> Result<Build> {
         let (store, source) = (builder.environment.store, &self.request.source);
-        let (cmake, folder) = (CMAKE.program(store, "cmake")?, self.configure_for_most_tests(builder)?);
+        let (cmake, folder) = (CMAKE.program(store, "cmake")?, self.configure(builder, more)?);
         let cache = std::fs::read(folder.join("CMakeCache.txt")).at("read", &folder)?;
         let cache = String::from_utf8_lossy(&cache);
         let cached = |name: &str| {
@@ -166,7 +150,14 @@ impl Cmake {
             value.map(|(_, value)| value).filter(|value| !value.is_empty())
         };
         let first_of_several = || cached("CMAKE_CONFIGURATION_TYPES")?.split(';').next();
-        let configuration = cached("CMAKE_BUILD_TYPE").or_else(first_of_several);
+        let (ctest, mut preset, mut presets_own) = (CMAKE.program(store, "ctest")?, None, None);
+        if let Some(name) = &self.preset
+            && self.has_preset(builder, "test", name)?
+        {
+            preset = Some(name.as_str());
+            presets_own = preset::configuration(builder, &ctest, name)?.filter(|_| !self.request.release);
+        }
+        let configuration = presets_own.as_deref().or(cached("CMAKE_BUILD_TYPE")).or_else(first_of_several);
 
         let mut make = builder.command(&cmake, &folder);
         make.args(["--build", ".", "--parallel", &driven::build_jobs()]);
@@ -174,11 +165,7 @@ impl Cmake {
 
         let package =
             Package { id: PackageId::new(cached("CMAKE_PROJECT_NAME").unwrap_or("project")), folder: source.clone() };
-        let mut preset = None;
-        if let Some(name) = &self.preset {
-            preset = self.has_preset(builder, "test", name)?.then_some(name.as_str());
-        }
-        let ctest = Ctest::new(CMAKE.program(store, "ctest")?, &folder, configuration);
+        let ctest = Ctest::new(ctest, &folder, configuration);
         let (binaries, runner) = ctest.list(builder, &package.id, preset)?;
         Ok(Build { binaries, builds: vec![folder], packages: vec![package], runner: Some(runner), ..Build::default() })
     }

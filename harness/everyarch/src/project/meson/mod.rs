@@ -52,10 +52,10 @@ impl Project for Meson {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
         let is_mesons = |name: &str| name == "meson.build";
         if !site.environment.kit.is_native
-            && driven::mentions(&self.request.source, is_mesons, &["notmeson.is_cross_build("])
+            && driven::mentions(&self.request.source, is_mesons, &["meson.is_cross_build("])
         {
             crate::os::console::warn_once(
-                "the project has `not meson.is_cross_build()`; any test that this guards is not built",
+                "the project asks `meson.is_cross_build()`, which is true; a test that it leaves out then does not run",
             );
         }
         Builder::with(site, &self.request, |builder| self.build_with(builder))
