@@ -21,7 +21,7 @@ actor_LDADD = libpart.la
 AM_TESTS_ENVIRONMENT = ORDER=@order@; export ORDER;
 TESTS = actor order.sh skips.sh fails.sh expected.sh unexpected.sh aborts.sh hosts.sh
 XFAIL_TESTS = expected.sh unexpected.sh
-check-local:\n\ttest ! -e broken
+check-local: check-TESTS\n\ttest ! -e broken && grep TOTAL:.8 test-suite.log
 ";
 
 #[test]

@@ -151,6 +151,26 @@ impl MakeCheck {
         teller.tell(id, trace, end, (started.elapsed(), &log.unwrap_or(printed)))
     }
 
+    /// Has each folder's `test-suite.log` made from the logs of all its tests that ran, since [`THE_REST`] may read it.
+    fn sum_up(&self, teller: &Teller<'_>) -> Result<()> {
+        let logged =
+            self.tests.iter().filter_map(|(_, test)| Some((test, test.log.as_ref().filter(|log| log.exists())?)));
+        for group in
+            logged.collect::<Vec<_>>().chunk_by(|a, b| a.0.folder == b.0.folder).filter(|group| group.len() > 1)
+        {
+            let folder = &group[0].0.folder;
+            let words: Vec<_> = group.iter().map(|(test, _)| test.word.as_str()).collect();
+            let mut command = teller.command(&self.make, folder)?;
+            command.args(["-s", "check-TESTS", "RECHECK_LOGS=", &format!("TESTS={}", words.join(" "))]);
+            for (_, log) in group {
+                command.arg("-o").arg(log.strip_prefix(folder).unwrap_or(log));
+            }
+            // It fails if a test has, which is told already.
+            teller.run(&mut command, None)?;
+        }
+        Ok(())
+    }
+
     /// Runs [`THE_REST`]. It is a test only if it does something in the cell, fails, or is all that there is.
     fn run_the_rest(&self, teller: &mut Teller<'_>) -> Result<Option<TestId>> {
         let (test, limit) = (TestId::first(THE_REST), teller.timeout().saturating_mul(LIMITS_FOR_THE_REST));
@@ -216,6 +236,7 @@ impl Runner for MakeCheck {
                 return Ok(());
             }
         }
+        self.sum_up(&teller)?;
         match takes(THE_REST) {
             true => listing.chosen.extend(self.run_the_rest(&mut teller)?),
             false => listing.passed_over.push(TestId::first(THE_REST)),
