@@ -138,7 +138,9 @@ impl Store {
             })?;
             if !output.status.success() {
                 let error = Error::unavailable(format!("cannot download {} {}", package.name, package.version));
-                return Err(error.output(output.stderr));
+                return Err(error
+                    .output(output.stderr)
+                    .help("try again, or name another Debian mirror in EVERYARCH_MIRROR"));
             }
             fs::rename(&partial, &kept).at("create", &kept)?;
             files::remove_dir(work)?;

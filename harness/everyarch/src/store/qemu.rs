@@ -51,7 +51,9 @@ impl Store {
             true => Error::usage(format!("Debian's QEMU has no `{program}`")),
             false => error,
         };
-        let (tree, versions) = self.tree(&target.name, "qemu-user", &recipe).map_err(lacking)?;
+        let quieten = |staging: &Staging| quieten(&staging.dir.join(&file));
+        let (tree, versions) =
+            self.adjusted_tree(SUITE, &target.name, "quiet-qemu-user", &recipe, quieten).map_err(lacking)?;
         Ok(Qemu::debians(tree.join(file), Vec::new(), versions.get("qemu-user")))
     }
 
@@ -96,6 +98,19 @@ impl Store {
         let version = super::read_versions(&entry)?.remove("qemu").unwrap_or_default();
         Ok(Qemu { program, args: Vec::new(), version, identity })
     }
+}
+
+/// Empties the line that the qemu-user at `program` prints when a signal kills its program. It goes to that program's
+/// standard error, which a death test reads, and QEMU has no option for it.
+pub(super) fn quieten(program: &Utf8Path) -> Result<()> {
+    if program.is_symlink() {
+        return Ok(());
+    }
+    let mut bytes = std::fs::read(program).at("read", program)?;
+    if let Some(at) = memchr::memmem::find(&bytes, b"qemu: uncaught target signal %d") {
+        bytes[at] = 0;
+    }
+    std::fs::write(program, bytes).at("write", program)
 }
 
 /// Whether `real` is the file behind the script that `program` in `tree` is, or is a link to.

@@ -120,6 +120,7 @@ impl Store {
         process::run(&mut configure)?;
         process::run(command(&tools.ninja).arg(&name))?;
         std::fs::copy(build.join(&name), staging.dir.join(&name)).at("copy", &name)?;
+        super::qemu::quieten(&staging.dir.join(&name))?;
         super::write_versions(&staging.dir, &Versions::from([("qemu".into(), version)]))?;
         files::remove_dir(work)
     }

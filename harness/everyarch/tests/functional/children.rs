@@ -59,6 +59,24 @@ fn so_it_does_without_user_namespaces() {
 }
 
 #[test]
+fn a_traced_test_sees_no_debugger() {
+    let project = Project::with_lib(
+        r#"#[test] fn itself() { assert!(std::fs::read_to_string("/proc/self/status").unwrap().contains("\nTracerPid:\t0\nUid:")) }"#,
+    );
+    project.run_confined(NO_NAMESPACES, "test riscv64").exits(0).outcomes(&[("itself", "pass")]);
+    project.run_confined(NO_NAMESPACES, "exec riscv64 -- cargo test").exits(0).says("1 passed");
+}
+
+#[test]
+fn the_emulator_adds_nothing_to_what_a_dying_program_prints() {
+    let project = Project::empty();
+    project
+        .write("a.c", "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { fputs(\"boom\", stderr); abort(); }");
+    project.cross_shell("$CC a.c; (./a.out 2> printed) 2> /dev/null || true");
+    assert_eq!(project.read("printed").trim_end_matches("Aborted\n"), "boom");
+}
+
+#[test]
 fn root_keeps_its_power_over_mounts() {
     let project = starts_programs(true, 0);
     let mounts = r#"#[test] fn mounts() {

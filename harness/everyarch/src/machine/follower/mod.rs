@@ -1,9 +1,9 @@
 //! Keeps a test's children on the cell's cpu where binfmt cannot: on a host without user namespaces, for root, whose
 //! powers end in one, and for programs of the host's own architecture that we did not link.
 //!
-//! A helper process traces the job and all that it starts. A seccomp filter stops them at `execve` and at nothing else,
-//! and the helper then turns the start of a target's program into one of QEMU. This reaches static programs, `system`
-//! and raw system calls, which a preloaded library would miss.
+//! A helper process traces the job and all that it starts. A seccomp filter stops them at `execve`, and the helper then
+//! turns the start of a target's program into one of QEMU. This reaches static programs, `system` and raw system calls,
+//! which a preloaded library would miss. A program of the cell also stops at `openat`, so that the helper can hide.
 //!
 //! A process asks to be followed by connecting to the helper's socket, which tells the helper its id.
 
@@ -86,8 +86,9 @@ impl Address {
     /// Has `command` followed from its start.
     pub(super) fn follow(&self, command: &mut Command, subject: &Subject) {
         let (address, request) = (self.clone(), serde_json::to_vec(subject).expect("a subject is plain data"));
+        let is_test = subject.test.is_some();
         // SAFETY: the closure only makes system calls, and allocates nothing.
-        unsafe { command.pre_exec(move || address.ask(&request)) };
+        unsafe { command.pre_exec(move || address.ask(&request, is_test)) };
     }
 
     /// Whether this host lets the follower trace what we start.
@@ -99,10 +100,11 @@ impl Address {
     }
 
     pub(super) fn follow_this_process(&self, subject: &Subject) -> Result<()> {
-        self.ask(&serde_json::to_vec(subject).expect("a subject is plain data")).map_err(|_| refusal())
+        self.ask(&serde_json::to_vec(subject).expect("a subject is plain data"), subject.test.is_some())
+            .map_err(|_| refusal())
     }
 
-    fn ask(&self, request: &[u8]) -> io::Result<()> {
+    fn ask(&self, request: &[u8], is_test: bool) -> io::Result<()> {
         let talk = || -> io::Result<()> {
             // Only a kernel with Yama knows this call, and only such a kernel needs it.
             let _ = rustix::process::set_ptracer(Pid::from_raw(self.process).map_or(PTracer::None, PTracer::ProcessID));
@@ -113,13 +115,23 @@ impl Address {
             let mut answer = [0];
             rustix::io::retry_on_intr(|| rustix::io::read(&socket, &mut answer))?;
             match answer {
-                [NOW_TRACED] => sys::stop_at_exec(),
+                [NOW_TRACED] => sys::stop_at(sys::EXECS),
                 [TRACED_BEFORE] => Ok(()),
                 _ => Err(REFUSED.into()),
             }
         };
-        talk().map_err(|_| REFUSED.into())
+        talk().map_err(|_| REFUSED)?;
+        if is_test {
+            hide_tracer();
+        }
+        Ok(())
     }
+}
+
+/// Has the helper hide from this process, which it traces, and from its descendants.
+fn hide_tracer() {
+    // It fails only after thousands of starts within each other, each of which has added the same filter.
+    let _ = sys::stop_at(sys::OPENS);
 }
 
 /// The error for a start that failed because the process could not be followed, if that is why.
@@ -160,6 +172,7 @@ pub(crate) fn enter_main(arguments: &[OsString]) -> Result<Infallible> {
     let program = OsString::from_vec(std::fs::read(&note).at("read", &note)?);
     let _ = std::fs::remove_file(note);
     let (emulator, rest) = (Emulator::load(&folder)?, arguments.get(1..).unwrap_or_default());
+    hide_tracer();
     match interpreter_of(program.as_ref()).as_deref() {
         Some([interpreter, option @ ..]) => {
             emulator.exec_followed(&Launch::here(interpreter, [option, &[program], rest].concat()), None)

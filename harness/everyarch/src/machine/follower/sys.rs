@@ -24,8 +24,13 @@ fn check(result: c_long) -> io::Result<()> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-/// From now on, this process and its descendants stop for their tracer at `execve` and `execveat`. It allocates nothing.
-pub(super) fn stop_at_exec() -> io::Result<()> {
+/// The calls that start a program.
+pub(super) const EXECS: [c_long; 2] = [libc::SYS_execve, libc::SYS_execveat];
+/// The call by which QEMU opens a file for its program.
+pub(super) const OPENS: [c_long; 2] = [libc::SYS_openat; 2];
+
+/// From now on, this process and its descendants stop for their tracer at these `calls`. It allocates nothing.
+pub(super) fn stop_at(calls: [c_long; 2]) -> io::Result<()> {
     let load = |offset: usize| sock_filter { code: (BPF_LD | BPF_W | BPF_ABS) as u16, jt: 0, jf: 0, k: offset as u32 };
     let skip_if = |k: u32, jt: u8, jf: u8| sock_filter { code: (BPF_JMP | BPF_JEQ | BPF_K) as u16, jt, jf, k };
     let give = |k: u32| sock_filter { code: (BPF_RET | BPF_K) as u16, jt: 0, jf: 0, k };
@@ -33,8 +38,8 @@ pub(super) fn stop_at_exec() -> io::Result<()> {
         load(std::mem::offset_of!(libc::seccomp_data, arch)),
         skip_if(AUDIT_ARCH, 0, 3),
         load(std::mem::offset_of!(libc::seccomp_data, nr)),
-        skip_if(libc::SYS_execve as u32, 2, 0),
-        skip_if(libc::SYS_execveat as u32, 1, 0),
+        skip_if(calls[0] as u32, 2, 0),
+        skip_if(calls[1] as u32, 1, 0),
         give(libc::SECCOMP_RET_ALLOW),
         give(libc::SECCOMP_RET_TRACE),
     ];
@@ -52,8 +57,8 @@ pub(super) struct Tracee(pub(super) i32);
 /// Why a tracee is heard of.
 pub(super) enum News {
     Gone,
-    /// It is about to start a program.
-    Exec,
+    /// It is about to start a program, or to open a file.
+    Call,
     /// A signal has stopped its process, which is to stay so until another continues it.
     Suspended,
     /// It is to go on with this signal, or with 0 for none.
@@ -68,7 +73,7 @@ pub(super) fn wait() -> Option<(Tracee, News)> {
     let signal = libc::WSTOPSIG(status);
     let news = match status >> 16 {
         _ if !libc::WIFSTOPPED(status) => News::Gone,
-        libc::PTRACE_EVENT_SECCOMP => News::Exec,
+        libc::PTRACE_EVENT_SECCOMP => News::Call,
         libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => News::Suspended,
         0 => News::Paused(signal),
         _ => News::Paused(0),
@@ -76,8 +81,8 @@ pub(super) fn wait() -> Option<(Tracee, News)> {
     (id > 0).then_some((Tracee(id), news))
 }
 
-/// A tracee that is stopped at the start of a program.
-pub(super) struct Exec {
+/// A tracee that is stopped at a call that takes a path.
+pub(super) struct Call {
     tracee: Tracee,
     registers: [u64; 34],
     size: usize,
@@ -86,6 +91,7 @@ pub(super) struct Exec {
     stack: usize,
     /// The descriptor that a relative path starts from, unless that is the current folder.
     pub(super) base: Option<c_int>,
+    pub(super) is_exec: bool,
 }
 
 impl Tracee {
@@ -122,19 +128,22 @@ impl Tracee {
         Ok(vector.iov_len)
     }
 
-    pub(super) fn exec(self) -> io::Result<Exec> {
+    pub(super) fn call(self) -> io::Result<Call> {
         let (number, [first, second], stack) = REGISTERS.ok_or(io::ErrorKind::Unsupported)?;
         let mut registers = [0; 34];
         let size = self.transfer(libc::PTRACE_GETREGSET as c_uint, &mut registers)?;
-        let (path, base) = match registers[number] as c_long {
-            libc::SYS_execveat => (second, Some(registers[first] as c_int).filter(|&fd| fd != libc::AT_FDCWD)),
+        let number = registers[number] as c_long;
+        let (path, base) = match number {
+            libc::SYS_execveat | libc::SYS_openat => {
+                (second, Some(registers[first] as c_int).filter(|&fd| fd != libc::AT_FDCWD))
+            }
             _ => (first, None),
         };
-        Ok(Exec { tracee: self, registers, size, path, stack, base })
+        Ok(Call { tracee: self, registers, size, path, stack, base, is_exec: EXECS.contains(&number) })
     }
 }
 
-impl Exec {
+impl Call {
     /// Where the path is in the tracee's memory.
     pub(super) fn path_address(&self) -> u64 {
         self.registers[self.path]

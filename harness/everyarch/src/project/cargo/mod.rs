@@ -336,7 +336,10 @@ fn cargo(
 
 /// Has a cargo or a `$RUSTC` that the test starts build for the cell's target.
 fn for_nested_cargo(environment: &Environment<'_>, mut launch: Launch) -> Launch {
-    launch.set("CARGO_BUILD_TARGET", &environment.target.triple);
+    // With a named target, cargo puts what it builds into another folder than the test may expect.
+    if environment.target.triple != environment.rustc.host() || !environment.kit.is_native {
+        launch.set("CARGO_BUILD_TARGET", &environment.target.triple);
+    }
     launch.set(TESTS_LINKER, environment.kit.tool(Tool::Cc));
     launch.set("RUSTDOC", environment.kit.tool(Tool::Rustdoc));
     launch
