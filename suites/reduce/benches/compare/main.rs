@@ -34,7 +34,7 @@ struct Peer {
 }
 
 const PEERS: &[Peer] = &[
-    Peer { name: "the plain loop", target: |bytes| if bytes >= 4 * KIB { 1.0 / 1.1 } else { 0.0 } },
+    Peer { name: "the plain loop", target: |bytes| if bytes >= 256 { 1.0 / 1.1 } else { 0.0 } },
     // Within 5% counts as no slower.
     #[cfg(feature = "openmpi")]
     Peer { name: "Open MPI", target: |bytes| if bytes <= 256 { 2.0 } else { 0.95 } },

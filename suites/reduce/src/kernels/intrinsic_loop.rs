@@ -75,23 +75,27 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
     let (mut at, mut end) = (0, bytes);
     // SAFETY: every vector lies between `at` and `end` as they are at that point, and so within `bytes`.
     unsafe {
-        // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
-        let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
-        if skew != 0 && bytes >= ALIGN_FROM_BYTES {
-            vectors_at!(0, skew);
-            at = skew + width;
-        }
-        let ragged = (end - at) % width;
-        if ragged != 0 {
-            end -= width + ragged;
-            vectors_at!(end, end + ragged);
+        // One test keeps the usual buffers, of whole vectors at an aligned address, from the two ends' arithmetic.
+        if (out.addr() | bytes) % width != 0 {
+            std::hint::cold_path();
+            // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
+            let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
+            if skew != 0 && bytes >= ALIGN_FROM_BYTES {
+                vectors_at!(0, skew);
+                at = skew + width;
+            }
+            let ragged = (end - at) % width;
+            if ragged != 0 {
+                end -= width + ragged;
+                vectors_at!(end, end + ragged);
+            }
         }
         while end - at >= UNROLL * width {
-            // Measured in L1 on Zen 5: loading far ahead of the stores costs a tenth, and only the widest vectors gain
-            // from loading one ahead.
+            // Measured in L1: on Zen 5, loading far ahead of the stores costs a tenth. Loading one ahead helps 512 bits
+            // there, and 256 bits on Ice Lake.
             for pair in 0..UNROLL / 2 {
                 let at = at + 2 * pair * width;
-                if width >= 64 {
+                if width >= 32 {
                     vectors_at!(at, at + width);
                 } else {
                     vectors_at!(at);

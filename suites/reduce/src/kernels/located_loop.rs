@@ -100,7 +100,11 @@ pub(super) unsafe fn run<O: Operation<Lane = Located<T>>, T: Value, V: Vector, W
             let best: V = transmute_copy(&extreme(transmute_copy(&x), transmute_copy(&y)));
             let (x_wins, y_wins) = (wins::<T, V>(x, best, values, zero), wins::<T, V>(y, best, values, zero));
             let index = V::min_i32(V::select(x_wins, x, y), V::select(y_wins, y, x));
-            let rest = if value_bits | index_bits == u128::MAX { index } else { V::select(indices, index, V::load(out.add(at))) };
+            let rest = if value_bits | index_bits == u128::MAX {
+                index
+            } else {
+                V::select(indices, index, V::load(out.add(at)))
+            };
             store(out.add(at), V::select(values, best, rest));
         }
         if whole < bytes {

@@ -13,6 +13,8 @@ const EVERY_LENGTH_VECTORS: usize = 5;
 const LONG_VECTORS: usize = 20;
 /// Whatever the vector length, a few buffers reach this size, for code that treats long ones differently.
 const LONGEST_BYTES: usize = 2048;
+/// The length of a run of ordinary values with one special pair in it.
+const ORDINARY_BYTES: usize = 3000;
 /// Fills the padding of elements and the bytes around a buffer.
 const CANARY: u8 = 0xc5;
 const CANARIES: [u8; 64] = [CANARY; _];
@@ -41,7 +43,7 @@ pub(crate) fn check(subjects: &[Box<dyn Subject>]) -> Vec<String> {
     let longest = subjects.iter().map(|subject| subject.vector_bytes()).max().unwrap() * (LONG_VECTORS + 1);
     let (table, edge_pairs) =
         Table::new(op, datatype, first.contract(), longest.max(LONGEST_BYTES).div_ceil(datatype.size()));
-    let mut buffers = [(); 3].map(|()| Guarded::at_least(table.a.len() + 1024));
+    let mut buffers = [(); 3].map(|()| Guarded::at_least(table.a.len().max(ORDINARY_BYTES) + 1024));
     let failures = subjects.iter().filter_map(|subject| {
         let mut run = Run { subject: subject.as_ref(), buffers: &mut buffers, rng: fastrand::Rng::with_seed(1) };
         let outcome = run.every_length(&table).and_then(|()| run.every_position(&table, edge_pairs));
@@ -51,7 +53,7 @@ pub(crate) fn check(subjects: &[Box<dyn Subject>]) -> Vec<String> {
 }
 
 impl Table {
-    /// Every pair of edge values, then a random mix up to at least `count` elements. Also counts the edge pairs.
+    /// Every pair of edge values, for floats an ordinary pair, then a random mix up to at least `count` elements. Also counts the edge pairs.
     fn new(op: Op, datatype: Datatype, contract: Contract, count: usize) -> (Self, usize) {
         let (shape, size) = (Shape::of(datatype), datatype.size());
         let mut table = Self { a: Vec::new(), b: Vec::new(), expected: Vec::new() };
@@ -86,10 +88,21 @@ impl Table {
             }
         }
         let mut len = edge_pairs;
+        if let Some((one, two)) = ordinary_floats(scalar) {
+            len += push(element(one, &mut rng), element(two, &mut rng));
+        }
         while len < count.max(edge_pairs + 128) {
             len += push(element(mixed(&mut rng), &mut rng), element(mixed(&mut rng), &mut rng));
         }
         (table, edge_pairs)
+    }
+}
+
+fn ordinary_floats(scalar: Scalar) -> Option<(Value, Value)> {
+    match scalar {
+        Scalar::F32 => Some((Value::F32(2.0), Value::F32(-3.0))),
+        Scalar::F64 => Some((Value::F64(2.0), Value::F64(-3.0))),
+        _ => None,
     }
 }
 
@@ -132,7 +145,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Fills whole buffers with each pair of special floats, so that the pair meets every lane, and the tail too.
+    /// Fills whole buffers with each pair of special floats, so that the pair meets every lane, and the tail too. Then
+    /// hides the pair in a long run of ordinary ones, for code that takes a shortcut while it sees nothing special.
     fn every_position(&mut self, table: &Table, edge_pairs: usize) -> Result<(), String> {
         if !matches!(Shape::of(self.subject.slot().1), Shape::Plain(scalar) if scalar.is_float()) {
             return Ok(());
@@ -142,7 +156,14 @@ impl Run<'_> {
         (0..edge_pairs).try_for_each(|pair| {
             let [a, b, expected] =
                 [&table.a, &table.b, &table.expected].map(|all| all[pair * size..][..size].repeat(len));
-            self.compare(Placement::BeforeGuard, &a, &b, &expected)
+            self.compare(Placement::BeforeGuard, &a, &b, &expected)?;
+            let place = self.rng.usize(..ORDINARY_BYTES / size) * size;
+            let [a, b, expected] = [&table.a, &table.b, &table.expected].map(|all| {
+                let mut run = all[edge_pairs * size..][..size].repeat(ORDINARY_BYTES / size);
+                run[place..][..size].copy_from_slice(&all[pair * size..][..size]);
+                run
+            });
+            self.compare(Placement::Misaligned, &a, &b, &expected)
         })
     }
 

@@ -123,8 +123,12 @@ fn the_global_reducer_takes_its_mask_from_the_environment() {
     if std::env::var_os(CHILD).is_none() {
         let mut child = Command::new(std::env::current_exe().unwrap());
         child.args(["--exact", "selection::the_global_reducer_takes_its_mask_from_the_environment", "--nocapture"]);
-        let output = child.env(CHILD, "1").env(VARIABLE, "avx3").output().unwrap();
-        assert!(String::from_utf8_lossy(&output.stdout).contains("chose Mask(base)"), "{output:?}");
+        // An empty value is as none.
+        for (value, mask) in [("base", Mask::BASE), ("", Reducer::new(Mask::ALL).mask())] {
+            let output = child.env(CHILD, value).env(VARIABLE, "avx3").output().unwrap();
+            let wanted = format!("chose Reducer {{ mask: Mask({mask}), .. }}");
+            assert!(String::from_utf8_lossy(&output.stdout).contains(&wanted), "{output:?}");
+        }
         return;
     }
     let mut inout = [1u8];
@@ -132,6 +136,6 @@ fn the_global_reducer_takes_its_mask_from_the_environment() {
     assert!(refusal.starts_with("no reduction back end is named `avx3`; the names are base, sse2,"), "{refusal}");
     assert_eq!(inout, [1]);
     // SAFETY: this process runs one test, and its main thread only waits for it.
-    unsafe { std::env::set_var(VARIABLE, "base") };
-    println!("chose {:?}", Reducer::global().unwrap().mask());
+    unsafe { std::env::set_var(VARIABLE, std::env::var(CHILD).unwrap()) };
+    println!("chose {:?}", Reducer::global().unwrap());
 }

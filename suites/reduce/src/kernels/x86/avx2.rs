@@ -19,8 +19,7 @@ pub(super) static AVX2: Component = Component {
             MaxU32 => _mm256_max_epu32;  MinU32 => _mm256_min_epu32;
             MaxI64 => max_i64;           MinI64 => min_i64;
             MaxU64 => max_u64;           MinU64 => min_u64;
-            MaxF32 => max_f32;           MinF32 => min_f32;
-            MaxF64 => max_f64;           MinF64 => min_f64;
+            MinF32 => min_f32;           MinF64 => min_f64;
             Sum8 => _mm256_add_epi8;     Prod8 => prod_8;
             Sum16 => _mm256_add_epi16;   Prod16 => _mm256_mullo_epi16;
             Sum32 => _mm256_add_epi32;   Prod32 => _mm256_mullo_epi32;
@@ -34,6 +33,9 @@ pub(super) static AVX2: Component = Component {
             Land64 => land_64;          Lor64 => lor_64;            Lxor64 => lxor_64;
             ProdComplexF32 => complex_f32;  ProdComplexF64 => complex_f64;
         }
+        float_max_kernel() {
+            MaxF32 => max_f32;  MaxF64 => max_f64;
+        }
         located_kernel("avx2", __m256i) {
             MaxLocI16 => _mm256_max_epi16;      MinLocI16 => _mm256_min_epi16;
             MaxLocI32 => _mm256_max_epi32;      MinLocI32 => _mm256_min_epi32;
@@ -45,10 +47,10 @@ pub(super) static AVX2: Component = Component {
 };
 
 steps! { "avx2":
-    max_i64(a, b: __m256i) = _mm256_blendv_epi8(b, a, _mm256_cmpgt_epi64(a, b));
-    min_i64(a, b: __m256i) = _mm256_blendv_epi8(a, b, _mm256_cmpgt_epi64(a, b));
-    max_u64(a, b: __m256i) = _mm256_blendv_epi8(b, a, above(a, b));
-    min_u64(a, b: __m256i) = _mm256_blendv_epi8(a, b, above(a, b));
+    max_i64(a, b: __m256i) = select_64(_mm256_cmpgt_epi64(a, b), a, b);
+    min_i64(a, b: __m256i) = select_64(_mm256_cmpgt_epi64(a, b), b, a);
+    max_u64(a, b: __m256i) = select_64(above(a, b), a, b);
+    min_u64(a, b: __m256i) = select_64(above(a, b), b, a);
     above(a, b: __m256i) = {
         let top = _mm256_set1_epi64x(i64::MIN);
         _mm256_cmpgt_epi64(_mm256_xor_si256(a, top), _mm256_xor_si256(b, top))
@@ -90,4 +92,11 @@ logical_steps! { "avx2", __m256i, [_mm256_and_si256 _mm256_or_si256 _mm256_xor_s
     land_16 lor_16 lxor_16 by |x| _mm256_min_epu16(x, _mm256_set1_epi16(1));
     land_32 lor_32 lxor_32 by |x| _mm256_min_epu32(x, _mm256_set1_epi32(1));
     land_64 lor_64 lxor_64 by |x| _mm256_andnot_si256(_mm256_cmpeq_epi64(x, _mm256_setzero_si256()), _mm256_set1_epi64x(1));
+}
+
+/// `VBLENDVPD` is quicker than the blend of bytes.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn select_64(mask: __m256i, yes: __m256i, no: __m256i) -> __m256i {
+    _mm256_castpd_si256(_mm256_blendv_pd(_mm256_castsi256_pd(no), _mm256_castsi256_pd(yes), _mm256_castsi256_pd(mask)))
 }

@@ -5,6 +5,9 @@ use std::arch::x86 as intrinsics;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as intrinsics;
 
+#[macro_use]
+mod avx2_max;
+
 mod avx2;
 mod avx512;
 mod sse;
