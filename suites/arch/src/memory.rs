@@ -13,10 +13,13 @@ pub fn page_size() -> usize {
 /// The size in bytes of a line of the level 1 data cache, or 64 if neither the CPU nor the kernel says.
 pub fn cache_line_size() -> usize {
     static SIZE: OnceLock<usize> = OnceLock::new();
-    let plausible = |size: &usize| size.is_power_of_two() && *size >= 16;
     *SIZE.get_or_init(|| {
-        isa::cache_line_size().filter(plausible).or_else(|| os::cache_line_size().filter(plausible)).unwrap_or(64)
+        isa::cache_line_size().filter(is_line_size).or_else(|| os::cache_line_size().filter(is_line_size)).unwrap_or(64)
     })
+}
+
+fn is_line_size(size: &usize) -> bool {
+    size.is_power_of_two() && *size >= 16
 }
 
 /// Makes instructions just written to the `len` bytes at `start` visible to instruction fetch.
@@ -41,4 +44,12 @@ pub unsafe fn flush_icache(start: *const u8, len: usize) -> io::Result<()> {
     let start = start.expose_provenance();
     // SAFETY: the caller vouches for the range, which therefore does not wrap.
     unsafe { isa::flush_icache(start..start + len) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_plausible_line_size_is_believed() {
+        assert_eq!(Vec::from_iter((0..=256).filter(super::is_line_size)), [16, 32, 64, 128, 256]);
+    }
 }

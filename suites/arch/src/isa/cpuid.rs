@@ -153,6 +153,8 @@ mod tests {
         assert_eq!(offered(Some(0b110_0111)), [true, true, true, false, false]);
         assert_eq!(offered(Some(0b1110_0111)), [true, true, true, true, false]);
         assert_eq!(offered(Some(!0)), [true; 5]);
+        let has_apx = |xcr0| features(&Boastful { last_leaf: 0x20, xcr0: Some(xcr0) }).has(Apxf);
+        assert_eq!([0x8_0000, !0x8_0000].map(has_apx), [true, false]);
     }
 
     #[test]

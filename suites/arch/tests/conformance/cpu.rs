@@ -102,6 +102,7 @@ fn each_name_and_alias_means_one_feature() {
             assert_eq!(Feature::from_name(name), Some(feature), "{name}");
         }
     }
+    assert_eq!(Feature::Avx2.to_string(), "avx2");
     assert_eq!(["", "avx3", "AVX2", "avx2 "].map(Feature::from_name), [None; 4]);
 }
 

@@ -92,3 +92,16 @@ fn random_trees_keep_their_value() {
         assert_eq!(holds(&text, value), Ok(true), "{text} is {value}");
     }
 }
+
+#[test]
+fn a_division_by_zero_is_not_called_an_overflow() {
+    assert!(holds("1 % 0", 0).unwrap_err().to_string().contains("divides by zero"));
+}
+
+#[test]
+fn a_score_is_a_constant_of_at_least_zero() {
+    let kind =
+        |score: &str| Selector::parse(&format!("user={{condition(score({score}):1)}}")).err().map(|error| error.kind());
+    assert_eq!(kind("0"), None);
+    assert_eq!(["-1", "1 + n", "n + 1"].map(kind), [Some(ErrorKind::Restriction); 3]);
+}

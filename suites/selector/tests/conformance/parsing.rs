@@ -159,3 +159,15 @@ fn nesting_is_limited() {
         assert_eq!(parse(MAX_NESTING).unwrap_err().kind(), Limit, "{open}");
     }
 }
+
+#[test]
+fn groups_side_by_side_are_not_nested() {
+    let sum = vec!["(1)"; 2 * MAX_NESTING].join("+");
+    assert_eq!(Selector::parse(&format!("user={{condition({sum})}}")).unwrap().matches(&Context::host()), Ok(true));
+}
+
+#[test]
+fn an_error_says_what_was_found_and_what_to_write() {
+    let message = Selector::parse("device={isa(3dnow)}").unwrap_err().to_string();
+    assert!(message.contains("`3dnow`") && message.contains("put quotes"), "{message}");
+}

@@ -139,6 +139,7 @@ fn a_strict_subset_of_a_compatible_selector_scores_zero() {
     among(&[("device={isa(sm_60)}", Some(0)), ("device={isa(sm_70,\"sm_60\")}", Some(65))]);
     among(&[("construct={simd}", Some(0)), ("construct={simd(simdlen(4))}", Some(9))]);
     among(&[("device={kind(any)}", Some(0)), ("construct={for}", Some(3))]);
+    among(&[("user={condition(score(99): 1)}", Some(100)), ("user={condition(2)},construct={for}", Some(3))]);
     // The larger one does not match, the two are equal, or their constructs are in different orders.
     among(&[("device={kind(gpu)}", Some(17)), ("device={kind(gpu),isa(sm_90)}", None)]);
     among(&[("device={kind(gpu,nohost)}", Some(17)), ("device={kind(nohost,gpu)}", Some(17))]);
