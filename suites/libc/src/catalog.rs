@@ -69,6 +69,7 @@ const JUDGED_THROUGH_ADAPTERS: &[Row] = &[("assert.h", "i:ii", "assert"), ("time
 /// What some checks need of the library besides.
 const HELPERS: &[Row] = &[
     ("stdlib.h", "v:p", "free"),
+    ("malloc.h", "i:p", "malloc_usable_size"),
     ("stdio.h", "p:ip", "fdopen"),
     ("stdio.h", "i:p", "fflush fgetc feof ferror"),
     ("stdio.h", "i:ip", "fputc"),

@@ -165,6 +165,9 @@ impl Linker<'_> {
             };
             entries.retain(|entry| !entry.is_judged || is_archives(entry.name));
         }
+        if !entries.iter().any(|entry| entry.is_judged) {
+            return Err(io::Error::other("the library has none of the functions that the suite judges"));
+        }
         Ok(entries.iter().map(|entry| entry.name).collect())
     }
 

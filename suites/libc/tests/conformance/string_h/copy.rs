@@ -128,11 +128,16 @@ fn duplicates(function: Callee, sources: &dyn Fn(Case, Arena, Duplicate)) -> Ver
         sources(case, a, &|from, limit| copies.borrow_mut().push((case, function.call([from.start, limit]))))
     })?;
     let (trial, holds_string, free) = (function.trial, function.beside("holds_string")?, function.beside("free"));
+    let usable_size = function.beside("malloc_usable_size");
     for (case, copy) in copies.take() {
         trial.subject.note(format!("{case:?}"));
         let (copy, expected) = (copy.reply()?.value, function.arenas()[0].string(case.a, text(case.length)));
         ensure!(copy != expected.start, "the result is not new memory, in {case:?}");
         holds_string.call([copy, expected.start, case.length as u64]).is(true, "whether the result is a copy");
+        if let Ok(usable_size) = &usable_size {
+            let room = usable_size.call([copy]).reply()?.value;
+            ensure!(room > case.length as u64, "the result has room for {room} bytes, in {case:?}");
+        }
         free.iter().for_each(|free| _ = free.call([copy]));
     }
     Ok(())
