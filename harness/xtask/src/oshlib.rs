@@ -13,7 +13,7 @@ pub(crate) struct Args {
     /// `native` builds for the host's own CPU
     #[arg(long)]
     mode: Option<String>,
-    /// Gets bin/shmemrun, include/, lib/libshmem.a and lib/libshmem.so
+    /// Gets bin/, include/, lib/libshmem.a and lib/libshmem.so
     prefix: PathBuf,
 }
 
@@ -22,7 +22,11 @@ pub(crate) fn run(Args { target, mode, prefix }: Args) -> Result<ExitStatus, Sto
     let toolchain = Toolchain::new(target, mode.as_slice());
     let archive = toolchain.archive()?;
     install(&archive, &prefix.join("lib/libshmem.a"))?;
-    install(&toolchain.launcher()?, &prefix.join("bin/shmemrun"))?;
+    let launcher = toolchain.launcher()?;
+    for name in ["bin/shmemrun", "bin/oshrun"] {
+        install(&launcher, &prefix.join(name))?;
+    }
+    install(&crate_dir().join("oshcc"), &prefix.join("bin/oshcc"))?;
     install(&crate_dir().join("include"), &prefix.join("include"))?;
 
     // The C compiler links it, since a cdylib exports only what is written in Rust. One object holds every function.

@@ -100,7 +100,9 @@ fn a_program_runs_on_the_shared_library() {
     fs::write(folder.join("profiler.c"), PROFILER).unwrap();
     expect(&mut xtask(folder, "oshlib", &["prefix"]), 0);
 
-    run("cc", "-Iprefix/include sum.c -Lprefix/lib -lshmem -o sum");
+    let oshcc = format!("{}/prefix/bin/oshcc", folder.display());
+    assert!(run(&oshcc, "-show").contains(" -lshmem"));
+    run(&oshcc, "sum.c -o sum");
     run("cc", "-Iprefix/include -shared -fPIC profiler.c -Lprefix/lib -lshmem -o profiler.so");
     let launcher = format!("{}/prefix/bin/shmemrun", folder.display());
     assert_eq!(run(&launcher, "-np 3 ./sum"), "1006 1\n");

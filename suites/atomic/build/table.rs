@@ -113,10 +113,10 @@ fn setup() -> Vec<Row> {
         one("void shmem_init(void)", "initialize(&call);"),
         one(
             "int shmem_init_thread(int requested, int *provided)",
-            "if (provided) *provided = SHMEM_THREAD_MULTIPLE; return initialize(&call);",
+            "choose_thread_level(requested); if (provided) *provided = thread_level; return initialize(&call);",
         )
         .variant("RETURNS_FAILURE"),
-        one("void shmem_query_thread(int *provided)", "*provided = SHMEM_THREAD_MULTIPLE;"),
+        one("void shmem_query_thread(int *provided)", "*provided = thread_level;"),
         one("void shmem_finalize(void)", "everyarch_shmem_finalize(&call);"),
         one("SHMEM_NORETURN_ void shmem_global_exit(int status)", "everyarch_shmem_global_exit(status);"),
         my_pe.clone(),

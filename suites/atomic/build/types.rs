@@ -54,10 +54,8 @@ pub(crate) const AMO: Types = list("AMO", &[TWELVE]);
 pub(crate) const EXTENDED_AMO: Types = list("EXTENDED_AMO", &["float double", TWELVE]);
 pub(crate) const BITWISE_AMO: Types = list("BITWISE_AMO", &["uint ulong ulonglong int32 int64 uint32 uint64"]);
 pub(crate) const WAIT: Types = list("WAIT", &["short ushort", TWELVE]);
-pub(crate) const BITWISE_REDUCE: Types = list(
-    "BITWISE_REDUCE",
-    &["uchar ushort uint ulong ulonglong int8 int16 int32 int64 uint8 uint16 uint32 uint64 size"],
-);
+/// The specification leaves out the signed base types, which public test suites use all the same.
+pub(crate) const BITWISE_REDUCE: Types = list("BITWISE_REDUCE", &[SMALL, TWELVE]);
 pub(crate) const ARITHMETIC_REDUCE: Types = list("ARITHMETIC_REDUCE", &[REAL, SMALL, TWELVE, COMPLEX]);
 pub(crate) const LONG: Types = list("LONG", &["long"]);
 pub(crate) const OLD_AMO: Types = list("OLD_AMO", &["int long longlong"]);
@@ -76,8 +74,8 @@ impl Types {
 
     /// The types that a generic selection or an overload may name: no two are the same on any target.
     ///
-    /// A typedef is some base type, which differs by target, so it is left out. The bitwise lists have no signed base
-    /// type to stand in for `int32_t` and its kin, and for the same reason those collide with nothing there.
+    /// A typedef is some base type, which differs by target, so it is left out. The bitwise atomics have no signed
+    /// base type to stand in for `int32_t` and its kin, and for the same reason those collide with nothing there.
     pub(crate) fn distinct(self) -> impl Iterator<Item = Type> {
         let has_signed_base = self.all().any(|it| it.name == "int");
         self.all().filter(move |it| !it.c.ends_with("_t") || (!has_signed_base && it.c.starts_with("int")))

@@ -114,6 +114,15 @@ static void fold_long_doubles(int op, const void *input, void *totals, size_t le
 }
 
 /* The PEs share one standard output. Line buffering keeps their lines whole, and loses none when a PE is killed. */
+static int thread_level = SHMEM_THREAD_MULTIPLE;
+
+/* The library is the same at every level, but some programs insist on the one that they asked for. */
+static void choose_thread_level(int requested)
+{
+    if (requested >= SHMEM_THREAD_SINGLE && requested <= SHMEM_THREAD_MULTIPLE)
+        thread_level = requested;
+}
+
 static int initialize(Call call)
 {
     int failed = everyarch_shmem_init(call);

@@ -242,7 +242,8 @@ fn trials(suffix: &str, types: [&[&'static str]; 3]) -> Vec<Trial> {
 }
 
 pub(crate) fn team_reductions(shmem: &Shmem) {
-    const BITWISE: &str = "uchar ushort uint ulong ulonglong int8 int16 int32 int64 uint8 uint16 uint32 uint64 size";
+    const BITWISE: &str = "char schar short int long longlong ptrdiff \
+        uchar ushort uint ulong ulonglong int8 int16 int32 int64 uint8 uint16 uint32 uint64 size";
     let (mut bench, everyone): (_, Vec<_>) = (Bench::new(shmem), (0..shmem.pes).collect());
     let mut trials = trials("reduce", [&[BITWISE], RMA, &[REAL, NARROW, AMO, COMPLEX]]);
     // Fewer elements than PEs.

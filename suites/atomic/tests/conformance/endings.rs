@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use everyarch_atomic::Ending;
 
-use crate::library::{THREAD_MULTIPLE, function};
+use crate::library::function;
 use crate::{openmpi, programs};
 
 /// PE 1 ends as `how` says. PE 0 is meanwhile in a barrier, or outside the library with output in its buffer.
@@ -16,11 +16,14 @@ pub(crate) fn program(how: &str) {
         (0..2).for_each(|_| call!(function("start_pes"), 0));
         return;
     }
+    const THREAD_FUNNELED: c_int = 1;
     let mut level = -1;
-    if call!(function("shmem_init_thread"), 0, &raw mut level => c_int) != 0 {
+    if call!(function("shmem_init_thread"), THREAD_FUNNELED, &raw mut level => c_int) != 0 {
         std::process::exit(9);
     }
-    assert_eq!(level, THREAD_MULTIPLE);
+    let mut queried = -1;
+    call!(function("shmem_query_thread"), &raw mut queried);
+    assert_eq!((level, queried), (THREAD_FUNNELED, THREAD_FUNNELED));
     let (me, barrier) = (call!(function("shmem_my_pe") => c_int), function("shmem_barrier_all"));
     if how == "never" {
         println!("{}", std::process::id());

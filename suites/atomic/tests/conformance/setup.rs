@@ -28,6 +28,8 @@ pub(crate) fn queries(shmem: &Shmem) {
     ensure!(shmem, !name.is_empty() && shmem.version >= (1, 4) && (0..=THREAD_MULTIPLE).contains(&level));
     if !openmpi::CHOSEN {
         ensure!(shmem, name.starts_with("everyarch ") && shmem.version == (1, 5) && level == THREAD_MULTIPLE);
+        static CONSTANT: c_int = 7;
+        ensure!(shmem, call!(shmem.get("int_atomic_fetch"), &raw const CONSTANT, 0 => c_int) == 7, "a constant");
     }
 }
 
