@@ -18,6 +18,7 @@ mod faults;
 mod faulty;
 mod files;
 mod jobs;
+mod launcher;
 mod memory;
 mod openmpi;
 mod overlap;

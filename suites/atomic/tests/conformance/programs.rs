@@ -8,7 +8,7 @@ use std::thread;
 
 use everyarch_atomic::{Ending, launch};
 
-use crate::{cases, endings, faults, openmpi, rust_api, rust_teams};
+use crate::{cases, endings, faults, launcher, openmpi, rust_api, rust_teams};
 
 /// Holds a program's name, a space, and its argument.
 const VARIABLE: &str = "EVERYARCH_ATOMIC_PROGRAM";
@@ -28,6 +28,7 @@ extern "C" fn enter() {
     restart_watchdog();
     match request.split_once(' ').expect("a program has an argument") {
         ("cases", names) => cases::program(names),
+        ("echo", _) => launcher::echo_program(),
         ("ending", how) => endings::program(how),
         ("faults", _) => faults::program(),
         ("rust", _) => rust_api::program(),

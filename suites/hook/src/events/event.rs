@@ -117,3 +117,15 @@ impl fmt::Debug for Kinds {
         f.debug_set().entries(present.map(|(_, name)| fmt::from_fn(move |f| f.write_str(name)))).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_set_holds_each_kind_once_and_shows_their_names() {
+        assert_eq!(format!("{:?}", Kinds::MMAP | Kinds::SBRK | Kinds::MMAP), "{mmap, sbrk}");
+        let all = "{mmap, munmap, mremap, madvise, shmat, shmdt, brk, sbrk, mapped, unmapped}";
+        assert_eq!(format!("{:?}", Kinds::ALL), all);
+    }
+}

@@ -96,3 +96,41 @@ fn attachment(address: usize) -> Range<usize> {
     // Without the map, too much is the safe answer: a cache that drops an entry can make it again.
     address..if listed.is_ok() { end } else { usize::MAX }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_that_replace_nothing_take_nothing_away() {
+        let (address, length) = (1 << 24, page_size());
+        let flags = libc::MAP_FIXED | libc::MAP_FIXED_NOREPLACE;
+        let harmless = [
+            Call::Mmap { address, length, protection: 0, flags, fd: -1, offset: 0 },
+            Call::Brk { address: 0 },
+            Call::Sbrk { increment: 0 },
+        ];
+        for call in harmless {
+            assert!(going(&call).iter().all(Range::is_empty), "{call:?}");
+        }
+    }
+
+    #[test]
+    fn a_segment_replaces_memory_only_on_request_and_at_its_rounded_address() {
+        let (size, address) = (page_size(), 1 << 24);
+        // SAFETY: the call only makes a segment.
+        let id = unsafe { libc::shmget(libc::IPC_PRIVATE, size, 0o600) };
+        let replaced = [
+            (address, 0),
+            (0, libc::SHM_REMAP),
+            (address, libc::SHM_REMAP),
+            (address + attach_boundary() - 1, libc::SHM_REMAP | libc::SHM_RND),
+            (address + size, libc::SHM_REMAP),
+        ]
+        .map(|(address, flags)| going(&Call::Shmat { id, address, flags })[0].clone());
+        // SAFETY: the segment is this test's own.
+        unsafe { libc::shmctl(id, libc::IPC_RMID, std::ptr::null_mut()) };
+        let page = |start| start..start + size;
+        assert_eq!(replaced, [NOTHING, NOTHING, page(address), page(address), page(address + size)]);
+    }
+}

@@ -277,3 +277,25 @@ fn code_around(maps: &[Mapping], address: usize) -> Option<Range<usize>> {
     }
     Some(range)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_goes_on_across_mappings_of_one_file() {
+        const CODE: i32 = libc::PROT_READ | libc::PROT_EXEC;
+        let mapping =
+            |(range, protection, inode)| Mapping { range, protection, offset: 0, inode, role: maps::Role::Other };
+        let maps = [
+            (0x1000..0x2000, libc::PROT_READ, 7),
+            (0x2000..0x3000, CODE, 7),
+            (0x3000..0x4000, CODE | libc::PROT_WRITE, 7),
+            (0x4000..0x5000, CODE, 7),
+            (0x5000..0x6000, CODE, 8),
+        ]
+        .map(mapping);
+        assert_eq!(code_around(&maps, 0x3800), Some(0x2000..0x5000));
+        assert_eq!(code_around(&maps, 0x1800), None);
+    }
+}

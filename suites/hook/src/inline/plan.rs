@@ -210,6 +210,65 @@ mod tests {
         assert!(matches!(refusal, Some(Error::BranchIntoPatch { from, .. }) if from == (ENTRY + 12) as usize));
     }
 
+    /// RISC-V's, whose patch has 8 bytes.
+    const NOP: [u8; 4] = 0x0000_0013u32.to_le_bytes();
+    const RET: [u8; 4] = 0x0000_8067u32.to_le_bytes();
+    /// `jalr a5`
+    const CALL: [u8; 4] = 0x0007_80e7u32.to_le_bytes();
+
+    #[test]
+    fn a_function_may_end_or_call_where_its_patch_ends_and_no_sooner() {
+        let of_length = |code: &[[u8; 4]], length: u64| {
+            let text = Text { start: ENTRY, bytes: code.as_flattened(), function_at: &|_| Some(ENTRY..ENTRY + length) };
+            Plan::new(&Riscv64, &text, ENTRY).map(|plan| plan.head.len())
+        };
+        assert!(matches!(of_length(&[NOP, RET, NOP], 8), Ok(8)));
+        assert!(matches!(of_length(&[NOP, CALL, RET], 12), Ok(8)));
+        assert!(matches!(of_length(&[NOP, NOP, RET], 4), Err(Error::TooShort { length: 4, needed: 8, .. })));
+        assert!(matches!(of_length(&[RET, NOP, RET], 12), Err(Error::TooShort { length: 4, needed: 8, .. })));
+        assert!(matches!(of_length(&[CALL, NOP, RET], 12), Err(Error::BranchIntoPatch { .. })));
+    }
+
+    #[test]
+    fn code_of_unknown_extent_ends_at_the_first_return_that_no_branch_passes_over() {
+        let end = |words: &[u32]| {
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            Text { start: ENTRY, bytes: &bytes, function_at: &|_| None }.guess_end(&Aarch64, ENTRY) - ENTRY
+        };
+        let (nop, ret) = (0xd503_201f, 0xd65f_03c0);
+        assert_eq!(end(&[nop, ret, nop, ret]), 8);
+        // b.eq .+8, then bl .+8, then a b.eq that leaves the text.
+        assert_eq!(end(&[0x5400_0040, ret, nop, ret, nop]), 16);
+        assert_eq!(end(&[0x9400_0002, ret, nop, ret, nop]), 8);
+        assert_eq!(end(&[0x5400_0400, ret, nop, ret, nop]), 8);
+    }
+
+    #[test]
+    fn a_replacement_within_reach_is_entered_directly_and_a_trampoline_is_aligned() {
+        let (plan, slot) = (plan(&Riscv64, [NOP, NOP, RET].as_flattened()).unwrap(), ENTRY + 0x10_0000);
+        for (replacement, first_stop) in [(ENTRY + 0x4000, ENTRY + 0x4000), (1 << 43, slot + 32)] {
+            let assembly = plan.assemble(slot, replacement).unwrap();
+            assert_eq!(Riscv64.decode(&assembly.patch, ENTRY).unwrap().target, Some(first_stop));
+            assert_eq!(assembly.trampoline % 16, 0);
+        }
+    }
+
+    #[test]
+    fn in_code_with_data_among_it_any_branch_into_the_patch_counts_but_a_call_of_the_entry() {
+        let intrudes = |before: u32, within: u32| {
+            // The function is `nop; nop; WITHIN; bx lr`, and follows the word `before`.
+            let words = [before, 0xe320_f000, 0xe320_f000, within, 0xe12f_ff1e].map(u32::to_le_bytes);
+            let text = Text { start: 0x1000, bytes: words.as_flattened(), function_at: &|_| None };
+            intruder(&Arm, &text, 0x1004..0x1014, 0x1004..0x100c)
+        };
+        let branch = |from: u32, to: u32| 0xea00_0000 | to.wrapping_sub(from + 8) >> 2 & 0xff_ffff;
+        let call = |from, to| branch(from, to) | 1 << 24;
+        assert_eq!(intrudes(branch(0x1000, 0x1004), call(0x100c, 0x1004)), None);
+        assert_eq!(intrudes(branch(0x1000, 0x1008), 0), Some(0x1000));
+        assert_eq!(intrudes(0, call(0x100c, 0x1008)), Some(0x100c));
+        assert_eq!(intrudes(0, branch(0x100c, 0x1004)), Some(0x100c));
+    }
+
     #[test]
     fn any_accepted_function_fits_a_slot_at_either_end_of_its_window() {
         let isas: [&'static dyn Isa; 7] = [&Aarch64, &Arm, &Thumb, &Loongarch64, &Ppc64le, &Riscv64, &S390x];

@@ -125,6 +125,33 @@ mod tests {
     }
 
     #[test]
+    fn the_main_stack_keeps_its_room_to_grow() {
+        let maps = [Mapping { role: Role::MainStack, ..mapping(0x400_0000..0x480_0000) }];
+        assert_eq!(places(&maps, 0x440_0000, 0x400_0000, 0x100_0000..0x800_0000, 0x1000)[0], 0x480_0000);
+        assert_eq!(places(&maps, 0x440_0000, 0x400_0000, 0x100_0000..0x480_0000, 0x1000)[0], 0x100_0000);
+    }
+
+    #[test]
+    fn slots_share_a_page_without_overlap_unless_it_is_out_of_reach() {
+        let (mut pool, exclusive, size) = (Pool::new(), Exclusive::acquire(), page_size());
+        let near = mapping as fn(_) -> _ as usize;
+        let mut take = |window: Range<usize>| {
+            let slot = pool.find(near, window.clone()).unwrap();
+            pool.fill(&exclusive, slot, &[0; MAX_SLOT - 40]).unwrap();
+            assert!(window.start <= slot && slot + MAX_SLOT <= window.end);
+            slot
+        };
+        let first = take(0..usize::MAX);
+        for index in 1..=(size - MAX_SLOT) / (MAX_SLOT - 32) {
+            assert_eq!(take(0..usize::MAX), first + index * (MAX_SLOT - 32));
+        }
+        let second = take(0..usize::MAX);
+        assert!(second != first && second.is_multiple_of(size));
+        take(0..second);
+        take(second + size..usize::MAX);
+    }
+
+    #[test]
     fn every_place_is_a_free_page_inside_the_window() {
         let mut random = fastrand::Rng::with_seed(17);
         for size in [1 << 12, 1 << 14, 1 << 16].into_iter().cycle().take(60) {

@@ -114,3 +114,53 @@ pub(super) fn signal(thread: i32, signal: i32) -> isize {
         raw::syscall(libc::SYS_tgkill, process as usize, thread as usize, signal as usize, 0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_s_cpu_time_is_its_clock_in_milliseconds() {
+        let by_libc = || {
+            // SAFETY: all zeros is a valid `timespec`, which the call only fills in.
+            let time = unsafe {
+                let mut time: libc::timespec = std::mem::zeroed();
+                libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+                time
+            };
+            time.tv_sec as isize * 1000 + time.tv_nsec as isize / 1_000_000
+        };
+        while by_libc() < 20 {}
+        let (before, ours, after) = (by_libc(), cpu_time(current()), by_libc());
+        assert!((before..=after).contains(&ours), "{ours} is not from {before} to {after}");
+    }
+
+    #[test]
+    fn a_thread_is_listed_and_found_asleep_and_then_gone() {
+        let (send_id, id) = std::sync::mpsc::channel();
+        let (wake, woken) = std::sync::mpsc::channel::<()>();
+        let sleeper = std::thread::spawn(move || send_id.send(current()).map(|()| woken.recv()));
+        let (thread, mut listed) = (id.recv().unwrap(), Vec::new());
+        let mut list = |thread| {
+            listed.push(thread);
+            Ok(())
+        };
+        for_each(&mut list).unwrap();
+        assert!(listed.contains(&thread) && listed.contains(&current()) && !listed.contains(&0), "{listed:?}");
+
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(1));
+        let by_the_kernel = || {
+            let line = std::fs::read_to_string(format!("/proc/self/task/{thread}/syscall")).unwrap();
+            // Under qemu-user the address is the host's, which may be wider.
+            line.trim().rsplit_once("0x").map(|(_, digits)| u64::from_str_radix(digits, 16).unwrap() as usize)
+        };
+        while !matches!(whereabouts(thread), Whereabouts::Asleep(pc) if Some(pc) == by_the_kernel()) {
+            pause();
+        }
+        drop(wake);
+        assert!(sleeper.join().is_ok());
+        while !matches!(whereabouts(thread), Whereabouts::Gone) {
+            pause();
+        }
+    }
+}

@@ -236,6 +236,38 @@ mod tests {
     }
 
     #[test]
+    fn each_linker_s_stub_is_known_by_its_length() {
+        const JUMP: &[u8] = &[0xff, 0x25, 1, 2, 3, 4];
+        const BY_EBX: &[u8] = &[0xff, 0xa3, 1, 2, 3, 4];
+        let x86_64 = X86::X86_64 { shadow_stack: false };
+        let length = |isa: X86, parts: &[&[u8]]| isa.plt_stub(&parts.concat());
+        assert_eq!(length(x86_64, &[JUMP]), Some(6));
+        assert_eq!(length(x86_64, &[&ENDBR64, &[BND], JUMP]), Some(11));
+        assert_eq!(length(x86_64, &[&ENDBR64, &[0x41, 0xbb, 7, 0, 0, 0], JUMP]), Some(16));
+        assert_eq!(length(x86_64, &[BY_EBX]), None);
+        assert_eq!(length(X86::I686, &[&ENDBR32, &[0xb9, 7, 0, 0, 0], BY_EBX]), Some(15));
+        assert_eq!(length(X86::I686, &[&[0x90], JUMP]), None);
+    }
+
+    #[test]
+    fn every_form_of_branch_is_guessed_as_it_is_decoded() {
+        let opcodes: [&[u8]; 7] = [&[0x74], &[0xe2], &[JMP_SHORT], &[CALL], &[JMP], &[0x0f, 0x85], &[0xc7, 0xf8]];
+        for isa in [X86::I686, X86::X86_64 { shadow_stack: false }] {
+            for code in opcodes.map(|opcode| [opcode, &[0xf0, 0xff, 0xff, 0xff]].concat()) {
+                assert_eq!(isa.guess_target(&code, 8).unwrap(), isa.decode(&code, 8).unwrap().target.unwrap());
+            }
+        }
+    }
+
+    #[test]
+    fn what_a_copy_would_get_wrong_is_refused() {
+        // lea eax, [eip + 0x10], whose result is cut to 32 bits.
+        assert_eq!(moved(false, &[0x67, 0x8d, 0x05, 0x10, 0, 0, 0]), None);
+        // jmp .+0x14, with a 16-bit operand.
+        assert_eq!(X86::I686.decode(&[0x66, JMP, 0x10, 0], 0x3000), None);
+    }
+
+    #[test]
     fn a_call_stays_a_call_under_a_shadow_stack() {
         assert_eq!(moved(true, &[CALL, 0x10, 0, 0, 0]).unwrap(), [CALL, 0x10, 0x20, 0, 0]);
     }

@@ -100,6 +100,11 @@ mod tests {
     }
 
     #[test]
+    fn the_main_stack_is_known_by_its_name() {
+        assert_eq!(parse(b"7f000000-7f021000 rw-p 00000000 00:00 0    [stack]").unwrap().role, Role::MainStack);
+    }
+
+    #[test]
     fn a_damaged_address_is_refused_and_other_damage_is_survived() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..1000 {

@@ -115,3 +115,36 @@ impl Drop for Writable<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CODE: c_int = libc::PROT_READ | libc::PROT_EXEC;
+    const HIDDEN: c_int = 0x10;
+
+    #[test]
+    fn only_code_gets_the_protection_that_the_map_hides() {
+        let size = page_size();
+        let maps = [(1, libc::PROT_READ), (2, CODE), (3, CODE | libc::PROT_WRITE)].map(|(page, protection)| Mapping {
+            range: page * size..(page + 1) * size,
+            protection,
+            offset: 0,
+            inode: 0,
+            role: maps::Role::Other,
+        });
+        let pages = Pages::of(&maps, [2 * size + 8, size + 8, 3 * size, 2 * size], HIDDEN).unwrap();
+        assert_eq!(pages.pages, [(size, libc::PROT_READ), (2 * size, CODE | HIDDEN)]);
+    }
+
+    #[test]
+    fn a_patch_of_text_has_each_of_its_pages_once() {
+        let (size, flags) = (page_size(), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new mapping touches no memory in use.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), 2 * size, CODE, flags, -1, 0) } as usize;
+        // SAFETY: no other thread knows of the mapping.
+        let pages = |ends: [usize; 2]| unsafe { Pages::of_text(ends.map(|end| start + end), HIDDEN) }.unwrap().pages;
+        assert_eq!(pages([3, 7]), [(start, CODE | HIDDEN)]);
+        assert_eq!(pages([size - 2, size + 2]), [(start, CODE | HIDDEN), (start + size, CODE | HIDDEN)]);
+    }
+}

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use everyarch_hook::{Error, GotHook, exported_functions, find_function};
+use everyarch_hook::{Error, GotHook, Original, exported_functions, find_function};
 use everyarch_support::{assert_once, fact, skip};
 
 use crate::child::{apart, wait_until, with_threads};
@@ -120,6 +120,53 @@ fn an_indirect_function_is_hooked_in_old_and_new_objects() {
         assert_eq!(users.map(|user| user.call("user_calls_indirect", 1)), [4 + BONUS; 3]);
         drop(hook);
         assert_eq!(users.map(|user| user.call("user_calls_indirect", 1)), [4; 3]);
+    });
+}
+
+#[test]
+fn two_indirect_functions_each_lead_to_their_own_replacement() {
+    static UNUSED: Original<Unary> = Original::new();
+    unsafe extern "C" fn negated(x: c_long) -> c_long {
+        -x
+    }
+    if !HAS_INDIRECT {
+        skip!("musl and MIPS have no indirect functions");
+    }
+    got_case(|| {
+        let provider = Library::open("provider");
+        let _first = got_hook("indirect").unwrap();
+        let _second = unsafe { GotHook::install("indirect_too", negated as Unary, &UNUSED) }.unwrap();
+        assert_eq!([provider.call("indirect", 1), provider.call("indirect_too", 1)], [4 + BONUS, -1]);
+    });
+}
+
+#[test]
+fn functions_that_share_a_replacement_are_still_found_as_themselves() {
+    static UNUSED: Original<Unary> = Original::new();
+    got_case(|| {
+        let real = Library::open("provider").get("provided");
+        let found = || ["provided", "provider_calls_provided"].map(|name| find_function(name).unwrap());
+        let (functions, exports) = (found(), exported_functions(real).unwrap());
+        let _first = got_hook("provided").unwrap();
+        let _second = unsafe { GotHook::install("provider_calls_provided", with_bonus as Unary, &UNUSED) }.unwrap();
+        assert_eq!((found(), exported_functions(real).unwrap()), (functions, exports));
+    });
+}
+
+#[cfg(target_env = "gnu")]
+#[test]
+fn each_export_of_libc_is_what_the_loader_finds_by_its_name_and_version() {
+    use std::ffi::CString;
+
+    apart(|| unsafe {
+        let library = libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let exports = exported_functions(find_function("qsort").unwrap()).unwrap();
+        assert!(exports.len() > 2000, "only {}", exports.len());
+        for export in exports.iter().step_by(7) {
+            let [name, version] = [&export.name, export.version.as_ref().unwrap()].map(|text| CString::new(&**text));
+            let found = libc::dlvsym(library, name.unwrap().as_ptr(), version.unwrap().as_ptr());
+            assert_eq!(found as usize, export.address, "{export:?}");
+        }
     });
 }
 

@@ -126,7 +126,8 @@ fn text_that_cannot_be_made_writable_is_refused() {
         let (function, ours) = (start + size - split, |page, _: &str| page == start || page == start + size);
         let before = permissions(&ours);
         let refusal = hook(function);
-        assert!(matches!(refusal, Err(Error::NotWritable { address, .. }) if address == start + size), "{refusal:?}");
+        let Err(Error::NotWritable { address, source }) = refusal else { panic!("{refusal:?}") };
+        assert_eq!((address, source.raw_os_error()), (start + size, Some(libc::EACCES)));
         assert_eq!((bytes(function, code.len()), permissions(&ours)), (code, before));
     });
 }
@@ -331,6 +332,28 @@ fn a_hook_is_switched_off_and_on_and_is_the_only_one() {
         first.remove().unwrap();
         let _second = hook(function).unwrap();
         assert_eq!(ORIGINAL.get() as usize, trampoline, "hooking again must use no more memory");
+    });
+}
+
+/// Each is planned from its own bytes, whatever its neighbours' hooks have made of theirs.
+#[test]
+fn neighbours_are_hooked_at_the_same_time() {
+    needs_inline!();
+    apart(|| {
+        let (shapes, constant) = (fixtures("shape_"), Library::open("shapes").get("blob_constant"));
+        let plain: Vec<c_long> = shapes.iter().map(|(_, function)| call(*function, 5)).collect();
+        let originals: Vec<Original<Unary>> = shapes.iter().map(|_| Original::new()).collect();
+        let install = |((name, function), original): (&(String, usize), _)| {
+            unsafe { InlineHook::install(*function, transmute::<usize, Unary>(constant), original) }
+                .unwrap_or_else(|error| panic!("{name}: {error}"))
+        };
+        let hooks: Vec<InlineHook> = shapes.iter().zip(&originals).map(install).collect();
+        for (name, function) in &shapes {
+            assert_eq!(call(*function, 5), 1000, "{name}");
+            assert!(matches!(hook(*function), Err(Error::AlreadyHooked { address }) if address == *function), "{name}");
+        }
+        drop(hooks);
+        assert_eq!(originals.iter().map(|original| unsafe { original.get()(5) }).collect::<Vec<_>>(), plain);
     });
 }
 

@@ -1,15 +1,15 @@
 //! The memory-event cases on the bundled library by each method, and the promises that only it makes.
 
 use std::any::Any;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use everyarch_arch::page_size;
-use everyarch_hook::events::{self, Event, Hooks, Kinds, Method};
+use everyarch_hook::events::{self, Call, Event, Hooks, Kinds, Method};
 use everyarch_hook::{Error, GotHook, Original};
 use everyarch_support::skip;
 
-use crate::child::apart;
+use crate::child::{apart, wait_until, with_threads};
 use crate::events::{BREAK_MOVES, Handler, Source};
 use crate::fixture::*;
 use crate::got::got_unsupported;
@@ -135,5 +135,61 @@ fn nothing_works_before_the_hooks_or_after_them() {
             }
             nothing();
         }
+    });
+}
+
+/// Runs a case in a child that has the hooks which most architectures have.
+fn with_got_hooks(case: impl Fn()) {
+    crate::got::got_case(|| {
+        let _hooks = unsafe { Hooks::install(Method::Got) }.unwrap();
+        case();
+    });
+}
+
+#[test]
+fn a_fifth_argument_that_mremap_ignores_is_not_reported() {
+    static NEW_ADDRESS: AtomicUsize = AtomicUsize::new(1);
+    let record = |event: Event<'_>| {
+        if let Event::Call { call: Call::Mremap { new_address, .. }, .. } = event {
+            NEW_ADDRESS.store(*new_address, SeqCst);
+        }
+    };
+    with_got_hooks(|| unsafe {
+        let _subscription = events::subscribe(Kinds::MREMAP, 0, record);
+        libc::mremap(map(1) as _, page_size(), page_size(), libc::MREMAP_MAYMOVE, 0x5000usize);
+        assert_eq!(NEW_ADDRESS.load(SeqCst), 0);
+    });
+}
+
+#[test]
+fn a_child_does_not_wait_for_a_handler_that_ran_in_another_thread_at_the_fork() {
+    static IS_INSIDE: AtomicBool = AtomicBool::new(false);
+    let stay = |_: Event<'_>| {
+        IS_INSIDE.store(true, SeqCst);
+        wait_until(|| !IS_INSIDE.load(SeqCst));
+    };
+    with_got_hooks(|| unsafe {
+        let _subscription = events::subscribe(Kinds::SHMDT, 0, stay);
+        with_threads(1, &|_| _ = libc::shmdt(std::ptr::null()), || {
+            wait_until(|| IS_INSIDE.load(SeqCst));
+            let (child, mut status) = (libc::fork(), 0);
+            if child == 0 {
+                libc::alarm(15);
+                drop(events::subscribe(Kinds::MMAP, 0, |_| ()));
+                libc::_exit(0);
+            }
+            assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
+            IS_INSIDE.store(false, SeqCst);
+        });
+    });
+}
+
+#[test]
+fn a_handler_is_freed_with_its_subscription() {
+    apart(|| {
+        let shared = std::sync::Arc::new(());
+        let in_handler = std::sync::Arc::clone(&shared);
+        drop(unsafe { events::subscribe(Kinds::ALL, 0, move |_| _ = in_handler.clone()) });
+        assert_eq!(std::sync::Arc::strong_count(&shared), 1);
     });
 }

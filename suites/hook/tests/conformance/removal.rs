@@ -73,6 +73,18 @@ fn a_dropped_got_hook_that_stays_is_reported_and_keeps_its_function_loaded() {
 }
 
 #[test]
+fn a_got_hook_that_cannot_be_removed_gives_the_cause_and_stays() {
+    got_case(|| {
+        let user = Library::open("lazy");
+        let hook = got_hook("provided").unwrap();
+        let error = without_descriptors(|| hook.remove()).unwrap_err();
+        let cause = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<std::io::Error>());
+        assert_eq!(cause.and_then(std::io::Error::raw_os_error), Some(libc::EMFILE), "{error:?}");
+        assert_eq!(user.call("user_calls", 1), 2 + BONUS);
+    });
+}
+
+#[test]
 fn no_event_hooks_go_in_until_an_inline_one_that_stayed_is_out() {
     needs_inline!();
     passes_and_reports(&["all of the hooks for memory events: other code has rewritten"], || {
