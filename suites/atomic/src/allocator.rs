@@ -77,6 +77,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_alignment_is_a_power_of_two_that_every_pe_s_heap_has() {
+        let first_block = |align| Allocator::new(1 << 16, 4096).allocate(1, align);
+        assert_eq!([4096, 8192, 48, 0].map(first_block), [Some(0), None, None, None]);
+    }
+
+    #[test]
     fn blocks_never_overlap_and_freeing_them_all_leaves_one_hole() {
         const BYTES: usize = 1 << 16;
         let mut random = fastrand::Rng::with_seed(6);

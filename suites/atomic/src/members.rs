@@ -56,3 +56,39 @@ impl Members {
         self.start.wrapping_add_signed(index as isize * self.stride)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Lists of PEs are the reference.
+    #[test]
+    fn every_subset_of_a_subset_is_the_list_that_its_numbers_describe() {
+        let splits = || (0..7).flat_map(|start| (-3..4).flat_map(move |by| (0..7).map(move |size| (start, by, size))));
+        let check = |parent: Members, (start, stride, size): (usize, isize, usize)| {
+            let all: Vec<usize> = parent.iter().collect();
+            let member = |index: usize| all.get(start.checked_add_signed(index as isize * stride)?).copied();
+            let wanted: Option<Vec<usize>> = (0..size).map(member).collect();
+            let wanted = wanted.filter(|_| size == 1 || (size > 1 && stride != 0));
+            let subset = parent.subset(start, stride, size);
+            assert_eq!(subset.map(|subset| subset.iter().collect()), wanted, "{start} {stride} {size} of {all:?}");
+            for pe in 0..7 {
+                assert_eq!(subset?.index_of(pe), wanted.as_ref()?.iter().position(|&member| member == pe));
+            }
+            assert!(subset?.pe(size - 1).ok() == wanted?.pop() && subset?.pe(size).is_err());
+            subset
+        };
+        for parent in splits().filter_map(|split| check(Members::all(6), split)) {
+            splits().for_each(|split| _ = check(parent, split));
+        }
+    }
+
+    #[test]
+    fn a_row_and_a_column_hold_the_members_that_share_a_coordinate() {
+        for (width, index) in (1..9).flat_map(|width| (0..7).map(move |index| (width, index))) {
+            let [row, column] = Members::all(7).row_and_column(index, width).unwrap();
+            assert!(row.iter().eq((0..7).filter(|pe| pe / width == index / width)), "{index} by {width}");
+            assert!(column.iter().eq((0..7).filter(|pe| pe % width == index % width)), "{index} by {width}");
+        }
+    }
+}

@@ -39,11 +39,18 @@ pub(crate) fn program(how: &str) {
         }
         (1, "faulted") => call!(function("shmem_int_atomic_inc"), &raw mut level, 0),
         (1, "globally") => call!(function("shmem_global_exit"), 7),
-        (1, "early") => return,
+        (1, "globally-with-0") => call!(function("shmem_global_exit"), 0),
+        (1, "early" | "unnoticed") => return,
         (1, "in-another-call") => call!(function("shmem_finalize")),
         (_, "with-other-arguments") => {
             let [sync, dest] = [(); 2].map(|()| call!(function("shmem_calloc"), 1usize, 64usize => *mut u8));
             call!(function("shmem_fcollect32"), dest, dest.wrapping_add(32), 1 + me as usize, 0, 0, 2, sync);
+        }
+        (_, "with-another-dest" | "with-another-source") => {
+            let [sync, block] = [(); 2].map(|()| call!(function("shmem_calloc"), 1usize, 256usize => *mut u8));
+            let [fixed, moving] = [block, block.wrapping_add(64 + 64 * me as usize)];
+            let [dest, source] = if how == "with-another-dest" { [moving, fixed] } else { [fixed, moving] };
+            call!(function("shmem_broadcast32"), dest, source, 1usize, 0, 0, 0, 2, sync);
         }
         (0, "early" | "killed" | "in-another-call") => call!(barrier),
         _ => std::thread::sleep(Duration::MAX),
@@ -60,6 +67,7 @@ fn end(how: &str) -> Option<(Ending, String)> {
 fn global_exit_sets_the_status_and_flushes_every_pe() {
     let Some((ending, output)) = end("globally") else { return };
     assert_eq!((ending, ending.code(), &*output), (Ending::Exited(7), 7, "unflushed"));
+    assert_eq!(end("globally-with-0"), Some((Ending::Exited(0), output)));
 }
 
 #[test]
@@ -84,8 +92,21 @@ fn a_barrier_fails_when_a_pe_has_exited() {
 }
 
 #[test]
+fn a_job_that_runs_on_without_a_pe_is_stopped_after_five_seconds() {
+    let started = std::time::Instant::now();
+    let Some((ending, _)) = end("unnoticed") else { return };
+    assert_eq!((ending, ending.code()), (Ending::Deserted { pe: 1 }, 1));
+    assert!(started.elapsed() >= Duration::from_secs(5));
+}
+
+#[test]
 fn collective_calls_that_do_not_match_stop_the_job() {
-    for (how, what) in [("in-another-call", "the function"), ("with-other-arguments", "the number of bytes")] {
+    for (how, what) in [
+        ("in-another-call", "the function"),
+        ("with-other-arguments", "the number of bytes"),
+        ("with-another-dest", "dest"),
+        ("with-another-source", "source"),
+    ] {
         let Some((ending, output)) = end(how) else { return };
         assert_eq!(ending, Ending::Exited(1), "{output}");
         assert!(output.contains(&format!(": the collective calls of PEs 0 and 1 differ in {what}\n")), "{output}");

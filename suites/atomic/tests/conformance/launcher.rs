@@ -3,17 +3,26 @@
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
-use everyarch_atomic::Ending;
+use everyarch_atomic::{Ending, Pe};
 
 use crate::{openmpi, programs};
 
-/// Prints the variable `WORD` and its standard input, and exits with the status in `STATUS`.
+/// Prints its number, the variable `WORD` and its standard input, and exits with the status in `STATUS`.
 pub(crate) fn echo_program() {
+    let pe = Pe::join().unwrap();
+    // The first PE reads last, so that any other which had the input would take it.
+    if pe.rank() == 0 {
+        pe.barrier().unwrap();
+    }
     let input = std::io::read_to_string(std::io::stdin()).unwrap();
+    if pe.rank() != 0 {
+        pe.barrier().unwrap();
+    }
     let word = std::env::var("WORD").unwrap_or_default();
     // In one piece, so that the lines of several PEs do not mix.
-    let line = format!("{word}|{input}\n");
+    let line = format!("{}|{word}|{input}\n", pe.rank());
     print!("{line}");
+    drop(pe);
     std::process::exit(std::env::var("STATUS").map_or(0, |status| status.parse().unwrap()));
 }
 
@@ -38,7 +47,7 @@ fn every_pe_gets_the_variables_and_only_the_first_gets_the_input() {
     }
     let (code, lines, errors) = shmemrun(&["-n", "3", "-x", "WORD=a=b", "--", "SELF"], "typed");
     assert_eq!((code, &*errors), (Some(0), ""));
-    assert_eq!(lines, ["a=b|", "a=b|", "a=b|typed"]);
+    assert_eq!(lines, ["0|a=b|typed", "1|a=b|", "2|a=b|"]);
 }
 
 #[test]
@@ -78,4 +87,7 @@ fn info_is_printed_once_and_debug_by_every_pe() {
     let count = |start: &str| output.lines().filter(|line| line.starts_with(start)).count();
     assert_eq!(ending, Ending::Completed, "{output}");
     assert_eq!(["SHMEM_SYMMETRIC_SIZE ", "PE 0: heap ", "PE 1: heap "].map(count), [1; 3], "{output}");
+    let heap = output.split_once("PE 0: heap ").and_then(|(_, rest)| rest.split_once(',')?.0.split_once(".."));
+    let [start, end] = <[_; 2]>::from(heap.unwrap()).map(|address| usize::from_str_radix(address, 16).unwrap());
+    assert_eq!(end - start, if usize::BITS < 64 { 256 << 20 } else { 1 << 30 }, "the default size");
 }

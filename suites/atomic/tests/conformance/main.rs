@@ -18,6 +18,7 @@ mod faults;
 mod faulty;
 mod files;
 mod jobs;
+mod joining;
 mod launcher;
 mod memory;
 mod openmpi;
@@ -35,5 +36,8 @@ mod waits;
 // For their unit tests.
 #[path = "../../src/allocator.rs"]
 mod allocator;
+#[path = "../../src/members.rs"]
+mod members;
 #[path = "../../src/size.rs"]
 mod size;
+use everyarch_atomic::Error;

@@ -8,7 +8,7 @@ use std::thread;
 
 use everyarch_atomic::{Ending, launch};
 
-use crate::{cases, endings, faults, launcher, openmpi, rust_api, rust_teams};
+use crate::{cases, endings, faults, joining, launcher, openmpi, rust_api, rust_teams};
 
 /// Holds a program's name, a space, and its argument.
 const VARIABLE: &str = "EVERYARCH_ATOMIC_PROGRAM";
@@ -31,6 +31,7 @@ extern "C" fn enter() {
         ("echo", _) => launcher::echo_program(),
         ("ending", how) => endings::program(how),
         ("faults", _) => faults::program(),
+        ("join", how) => joining::program(how),
         ("rust", _) => rust_api::program(),
         ("rust-teams", "deserted") => rust_teams::deserted_program(),
         ("rust-teams", _) => rust_teams::program(),

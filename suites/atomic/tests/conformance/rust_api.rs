@@ -18,8 +18,21 @@ pub(crate) fn program() {
     transfers_and_waits(&pe).unwrap();
     collectives(&pe).unwrap();
     refusals(&pe).unwrap();
+    the_library_s_thread_takes_no_signal();
     if pe.rank() == 0 {
         println!("32 bits: {}, 64 bits: {}", pe.mechanism::<u32>(), pe.mechanism::<u64>());
+    }
+}
+
+/// A signal that the program's one thread blocks stays pending. Taken by another thread, it would end the process.
+fn the_library_s_thread_takes_no_signal() {
+    // SAFETY: all zeros is a valid set, and the calls only read and fill it.
+    unsafe {
+        let (mut set, mut taken) = (std::mem::zeroed(), 0);
+        libc::sigaddset(&mut set, libc::SIGUSR1);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+        libc::kill(libc::getpid(), libc::SIGUSR1);
+        assert_eq!((libc::sigwait(&set, &mut taken), taken), (0, libc::SIGUSR1));
     }
 }
 
@@ -40,8 +53,11 @@ fn atomics<T: Integer + Default + PartialEq + std::fmt::Debug>(pe: &Pe, values: 
 
 fn transfers_and_waits(pe: &Pe) -> Result<(), Error> {
     let (other, block) = (1 - pe.rank(), pe.alloc::<f64>(4)?);
+    // PE 1 is late, so that PE 0 has something to wait for.
+    std::thread::sleep(std::time::Duration::from_millis(20 * pe.rank() as u64));
     pe.put(&block[1..3], &[-0.5, 2.0], other)?;
     pe.watch(&block[1..3], |_, value| value != 0.0)?.wait_all();
+    assert_eq!(format!("{:?}", pe.at(&block[2], pe.rank())?), "Remote(2.0)");
     assert_eq!(pe.at(&block[2], pe.rank())?.wait_until(|value| value > 1.0), 2.0);
 
     let watch = pe.watch(&block, |index, value| value != 0.0 || index == 3)?;
@@ -61,6 +77,7 @@ fn collectives(pe: &Pe) -> Result<(), Error> {
         hits.set(hits.fetch() + 1);
     }
     pe.barrier()?;
+    assert!(pe.rank() == 1 || pe.try_lock(&lock[0])?.is_some());
     assert_eq!(hits.fetch(), (1 << 40) + 200);
 
     let mut values = [[1, -7, 3], [2, 5, -9i32]][pe.rank()];

@@ -47,6 +47,7 @@ fn splits(pe: &Pe) -> Result<(), Error> {
     let rest = (3..MAX_TEAMS).map(|_| world.split_strided(0, 1, 1)).collect::<Result<Vec<_>, _>>()?;
     assert!(matches!(world.split_strided(0, 1, n), Err(Error::TooManyTeams)));
     drop(rest);
+    assert!(world.split_strided(0, 1, n)?.is_some(), "a dropped team gives its place back");
     backwards.destroy()
 }
 
@@ -73,6 +74,8 @@ fn collectives(team: &Team, members: &[usize], len: usize) -> Result<(), Error> 
     team.alltoalls(&mut dest, &values(me, 3 * n - 2), 2, 3)?;
     assert_eq!(dest, joined(&|pe| vec![values(pe, 3 * n)[3 * team.rank()], 7]));
     assert!(matches!(team.alltoalls(&mut dest, &[0; 2], 0, 1), Err(Error::Invalid(_))));
+    assert!(matches!(team.alltoalls::<u8>(&mut [], &[], 1, 0), Err(Error::Invalid(_))));
+    assert!(matches!(team.alltoalls::<u8>(&mut [], &[], 0, 1), Err(Error::Invalid(_))));
     assert!(matches!(team.alltoall(&mut dest, &vec![0; n]), Err(Error::Invalid(_))));
     Ok(())
 }
@@ -104,6 +107,7 @@ fn mismatches(pe: &Pe) -> Result<(), Error> {
     differs(if odd == 1 { pe.barrier() } else { pe.alloc::<u8>(1).map(drop) }, "the function");
     differs(pe.alloc::<u8>(1 + 100 * odd).map(drop), "the size");
     differs(pe.broadcast(&mut [0u8], 99 * odd), "the root");
+    differs(pe.broadcast(&mut [0u8], odd << (usize::BITS - 1)), "the root");
     differs(pe.broadcast(&mut [0u8; 2][odd..], 0), "the number of elements");
     differs(
         if odd == 1 { pe.reduce(Op::Sum, &mut [0u32]) } else { pe.reduce(Op::Sum, &mut [0f32]) },
