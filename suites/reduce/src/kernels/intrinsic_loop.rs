@@ -76,7 +76,7 @@ pub(super) unsafe fn run<O: Operation, V: Copy>(
     // SAFETY: every vector lies between `at` and `end` as they are at that point, and so within `bytes`.
     unsafe {
         // One test keeps the usual buffers, of whole vectors at an aligned address, from the two ends' arithmetic.
-        if (out.addr() | bytes) % width != 0 {
+        if !(out.addr() | bytes).is_multiple_of(width) {
             std::hint::cold_path();
             // Rounded to whole lanes: a buffer that is not aligned to its elements stays unaligned.
             let skew = out.addr().wrapping_neg() & (width - size_of::<O::Lane>());
