@@ -27,8 +27,8 @@ fn xtask() -> Command {
     Command::new(env!("CARGO_BIN_EXE_xtask"))
 }
 
-/// Gives the report and the results of a run that fails.
-fn judge(sources: &[(&str, &str)]) -> (String, Value) {
+/// Gives the report and the results of a run that ends with `exit_code`.
+fn judge(sources: &[(&str, &str)], exit_code: i32) -> (String, Value) {
     let prefix = tempfile::tempdir().unwrap();
     let path = |name: &str| prefix.path().join(name);
     ["include", "lib"].iter().for_each(|name| std::fs::create_dir(path(name)).unwrap());
@@ -47,14 +47,14 @@ fn judge(sources: &[(&str, &str)]) -> (String, Value) {
         .arg(prefix.path());
     let output = run.arg("--json").arg(path("r.json")).args(["--", "::str", "::puts"]).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
-    assert_eq!(output.status.code(), Some(1), "{report}{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(output.status.code(), Some(exit_code), "{report}{}", String::from_utf8_lossy(&output.stderr));
     let results: Value = serde_json::from_slice(&std::fs::read(path("r.json")).unwrap()).unwrap();
     (report.into_owned(), results)
 }
 
 #[test]
 fn each_function_is_right_or_wrong_or_not_available() {
-    let (report, results) = judge(&SOURCES);
+    let (report, results) = judge(&SOURCES, 1);
     let tests = results["cells"][0]["tests"].as_array().unwrap();
     let judged = tests.iter().filter(|test| test["reason"] != "not available in this C library");
     let judged: Vec<_> = judged.map(|test| format!("{} {}", test["name"], test["outcome"])).collect();
@@ -64,7 +64,8 @@ fn each_function_is_right_or_wrong_or_not_available() {
 
 #[test]
 fn a_library_with_nothing_to_judge_is_not_green() {
-    let (report, _) = judge(&[("other", "int other;")]);
+    // Nothing has run in the cell.
+    let (report, _) = judge(&[("other", "int other;")], 4);
     assert!(report.contains("none of the functions"), "{report}");
 }
 
@@ -81,6 +82,6 @@ fn a_copy_with_no_room_for_its_end_is_wrong() {
             do copy[n] = s[n]; while (n--);
             return copy;
         }";
-    let (report, _) = judge(&[("strdup", source)]);
+    let (report, _) = judge(&[("strdup", source)], 1);
     assert!(report.contains("the result has room for 0 bytes"), "{report}");
 }

@@ -125,7 +125,11 @@ impl Program {
             fs::write(folder.join("found"), linker.link_what_there_is()?.join("\n"))?;
             fs::rename(folder.join("found"), &list)?;
         }
-        let available = fs::read_to_string(list)?.lines().map(String::from).collect();
+        let available: BTreeSet<String> = fs::read_to_string(list)?.lines().map(String::from).collect();
+        // After the list is kept, or each test would search the library again.
+        if !catalog::judged().any(|name| available.contains(name)) {
+            return Err(io::Error::other("the library has none of the functions that the suite judges"));
+        }
         Ok(Program { path: folder.join("program"), available })
     }
 }
@@ -164,9 +168,6 @@ impl Linker<'_> {
                 ours.into_iter().any(|line| line.ends_with(&format!(": definition of {name}")))
             };
             entries.retain(|entry| !entry.is_judged || is_archives(entry.name));
-        }
-        if !entries.iter().any(|entry| entry.is_judged) {
-            return Err(io::Error::other("the library has none of the functions that the suite judges"));
         }
         Ok(entries.iter().map(|entry| entry.name).collect())
     }
