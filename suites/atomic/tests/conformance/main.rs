@@ -40,4 +40,6 @@ mod allocator;
 mod members;
 #[path = "../../src/size.rs"]
 mod size;
+
+// `members` names it as `crate::Error`.
 use everyarch_atomic::Error;

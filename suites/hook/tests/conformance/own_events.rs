@@ -138,23 +138,15 @@ fn nothing_works_before_the_hooks_or_after_them() {
     });
 }
 
-/// Runs a case in a child that has the hooks which most architectures have.
-fn with_got_hooks(case: impl Fn()) {
-    crate::got::got_case(|| {
-        let _hooks = unsafe { Hooks::install(Method::Got) }.unwrap();
-        case();
-    });
-}
-
 #[test]
 fn a_fifth_argument_that_mremap_ignores_is_not_reported() {
     static NEW_ADDRESS: AtomicUsize = AtomicUsize::new(1);
-    let record = |event: Event<'_>| {
-        if let Event::Call { call: Call::Mremap { new_address, .. }, .. } = event {
-            NEW_ADDRESS.store(*new_address, SeqCst);
-        }
-    };
-    with_got_hooks(|| unsafe {
+    run(Method::Got, |_| unsafe {
+        let record = |event: Event<'_>| {
+            if let Event::Call { call: Call::Mremap { new_address, .. }, .. } = event {
+                NEW_ADDRESS.store(*new_address, SeqCst);
+            }
+        };
         let _subscription = events::subscribe(Kinds::MREMAP, 0, record);
         libc::mremap(map(1) as _, page_size(), page_size(), libc::MREMAP_MAYMOVE, 0x5000usize);
         assert_eq!(NEW_ADDRESS.load(SeqCst), 0);
@@ -164,11 +156,11 @@ fn a_fifth_argument_that_mremap_ignores_is_not_reported() {
 #[test]
 fn a_child_does_not_wait_for_a_handler_that_ran_in_another_thread_at_the_fork() {
     static IS_INSIDE: AtomicBool = AtomicBool::new(false);
-    let stay = |_: Event<'_>| {
-        IS_INSIDE.store(true, SeqCst);
-        wait_until(|| !IS_INSIDE.load(SeqCst));
-    };
-    with_got_hooks(|| unsafe {
+    run(Method::Got, |_| unsafe {
+        let stay = |_: Event<'_>| {
+            IS_INSIDE.store(true, SeqCst);
+            wait_until(|| !IS_INSIDE.load(SeqCst));
+        };
         let _subscription = events::subscribe(Kinds::SHMDT, 0, stay);
         with_threads(1, &|_| _ = libc::shmdt(std::ptr::null()), || {
             wait_until(|| IS_INSIDE.load(SeqCst));
