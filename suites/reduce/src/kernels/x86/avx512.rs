@@ -24,12 +24,10 @@ pub(super) static AVX512: Component = Component {
             MaxU32 => _mm512_max_epu32;  MinU32 => _mm512_min_epu32;
             MaxI64 => _mm512_max_epi64;  MinI64 => _mm512_min_epi64;
             MaxU64 => _mm512_max_epu64;  MinU64 => _mm512_min_epu64;
-            MaxF32 => max_f32;           MinF32 => min_f32;
-            MaxF64 => max_f64;           MinF64 => min_f64;
             Sum8 => _mm512_add_epi8;     Prod8 => prod_8;
             Sum16 => _mm512_add_epi16;   Prod16 => _mm512_mullo_epi16;
             Sum32 => _mm512_add_epi32;   Prod32 => _mm512_mullo_epi32;
-            Sum64 => _mm512_add_epi64;   Prod64 => _mm512_mullo_epi64;
+            Sum64 => _mm512_add_epi64;
             SumF32 => _mm512_add_ps;     ProdF32 => _mm512_mul_ps;
             SumF64 => _mm512_add_pd;     ProdF64 => _mm512_mul_pd;
             And => _mm512_and_si512;     Or => _mm512_or_si512;         Xor => _mm512_xor_si512;
@@ -37,6 +35,12 @@ pub(super) static AVX512: Component = Component {
             Land16 => land_16;          Lor16 => lor_16;            Lxor16 => lxor_16;
             Land32 => land_32;          Lor32 => lor_32;            Lxor32 => lxor_32;
             Land64 => land_64;          Lor64 => lor_64;            Lxor64 => lxor_64;
+        }
+        // On Intel's CPUs these steps take longer than the loads, so at 256 bytes four vectors beat eight halves.
+        intrinsic_kernel("avx512f,avx512bw,avx512dq", short below 256) {
+            MaxF32 => max_f32;           MinF32 => min_f32;
+            MaxF64 => max_f64;           MinF64 => min_f64;
+            Prod64 => _mm512_mullo_epi64;
             ProdComplexF32 => complex_f32;  ProdComplexF64 => complex_f64;
         }
     },
