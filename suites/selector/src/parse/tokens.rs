@@ -150,7 +150,7 @@ impl<'a> Cursor<'a> {
 
     /// Parses one level deeper. Every recursion of the parser passes through here, which bounds its stack.
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        if self.depth == MAX_NESTING {
+        if self.depth >= MAX_NESTING {
             return Err(Error::too_deep(self.column));
         }
         self.depth += 1;
