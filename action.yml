@@ -11,6 +11,9 @@ inputs:
   shard:
     description: I/N, from the matrix that `plan` gives.
     default: ""
+  cache:
+    description: "`false` keeps no tools between runs."
+    default: "true"
   working-directory:
     description: The project's folder.
     default: .
@@ -41,7 +44,7 @@ runs:
         key: everyarch-binary-${{ steps.prepare.outputs.binary }}
     - id: store
       uses: actions/cache/restore@v4
-      if: inputs.step == 'test'
+      if: inputs.step == 'test' && inputs.cache != 'false'
       with:
         path: ~/.cache/everyarch
         key: everyarch-store-${{ steps.prepare.outputs.store }}
@@ -67,7 +70,7 @@ runs:
         path: ${{ runner.temp }}/everyarch/bin
         key: ${{ steps.binary.outputs.cache-primary-key }}
     - uses: actions/cache/save@v4
-      if: ${{ !cancelled() && inputs.step == 'test' && steps.store.outputs.cache-hit != 'true' }}
+      if: ${{ !cancelled() && inputs.step == 'test' && inputs.cache != 'false' && steps.store.outputs.cache-hit != 'true' }}
       with:
         path: ~/.cache/everyarch
         key: ${{ steps.store.outputs.cache-primary-key }}

@@ -38,6 +38,8 @@ jobs:
         with:
           args: ${{ env.REQUEST }}
           shard: ${{ matrix.shard }}
+          # The tools of so many targets would push each other out of the repository's cache.
+          cache: false
 
   report:
     needs: test
@@ -67,6 +69,21 @@ jobs:
       - run: cargo xtask test-arch all --against ucx
       - run: cargo xtask test-arch all --against ucx-reloc
 
+  # In groups, so that the tools fit on a runner's disk.
+  targets:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        targets: [glibc, musl, bare-metal wasm32-wasip1 x86_64-windows]
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/bootstrap
+      - run: cargo test -p everyarch --test every_target
+        env:
+          TARGETS: ${{ matrix.targets }}
+
   checkers:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
@@ -76,6 +93,21 @@ jobs:
         with:
           cache-name: checkers
       - run: cargo xtask test-arch riscv64 --check all
+
+  mutants:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        library: [arch, atomic, hook, reduce, selector]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache-name: mutants
+      - run: cargo install --locked --version 27.1.0 cargo-mutants
+      - run: scripts/mutants ${{ matrix.library }} --in-place
 
   census:
     runs-on: ubuntu-24.04

@@ -4,16 +4,18 @@
  * volatile, or the compiler would work the answer out by rules of its own. */
 #define _GNU_SOURCE
 #include <float.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/types.h>
 #include <time.h>
+#ifdef __linux__
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 static void flag(const char *key, int value) { printf("%s=%s\n", key, value ? "true" : "false"); }
 
@@ -76,21 +78,28 @@ static void types(void) {
     flag("wchar_signed", (wchar_t)-1 < 0);
 }
 
+#ifdef __linux__
 static sigjmp_buf escape;
 
 static void leave(int signal) { siglongjmp(escape, signal); }
 
-/* Whether loading 64 bits from an odd address raises a signal. */
-static int misaligned_traps(void) {
+static int raises(int signal, void (*code)(void)) {
+    struct sigaction action = {.sa_handler = leave}, before;
+    sigaction(signal, &action, &before);
+    int raised = sigsetjmp(escape, 1) != 0;
+    if (!raised)
+        code();
+    sigaction(signal, &before, NULL);
+    return raised;
+}
+
+/* For the target's own probe, on an ISA whose kernel does not tell of its features. */
+int everyarch_runs(void (*code)(void)) { return !raises(SIGILL, code); }
+
+static void load_from_odd_address(void) {
     static _Alignas(16) char bytes[32];
     volatile uint64_t *volatile odd = (void *)(bytes + 1);
-    struct sigaction action = {.sa_handler = leave}, before;
-    sigaction(SIGBUS, &action, &before);
-    int trapped = sigsetjmp(escape, 1) != 0;
-    if (!trapped)
-        (void)*odd;
-    sigaction(SIGBUS, &before, NULL);
-    return trapped;
+    (void)*odd;
 }
 
 static void *reserve(size_t size) {
@@ -98,7 +107,7 @@ static void *reserve(size_t size) {
 }
 
 static void memory(void) {
-    flag("misaligned_traps", misaligned_traps());
+    flag("misaligned_traps", raises(SIGBUS, load_from_odd_address));
 #ifdef _SC_LEVEL1_DCACHE_LINESIZE
     long line = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
 #else
@@ -120,11 +129,14 @@ static void memory(void) {
         munmap(area, (size_t)1 << size);
     number("largest_mapping_bits", size);
 }
+#endif
 
 void everyarch_measure(void) {
     arithmetic();
     not_a_number();
     conversions();
     types();
+#ifdef __linux__
     memory();
+#endif
 }

@@ -47,6 +47,9 @@ fn fixtures(out: &Path, directory: &Path) {
     if env::var_os("CARGO_FEATURE_OPENMPI").is_some() {
         // liboshmem finds the executable's variables by this symbol, which only linking to it would export.
         println!("cargo::rustc-link-arg=-Wl,--undefined=_end,--export-dynamic-symbol=_end");
+        // It numbers every anonymous mapping below that symbol too, and takes each PE to have the same ones. qemu-user
+        // maps libraries and threads' stacks below an executable that is position-independent.
+        println!("cargo::rustc-link-arg=-no-pie");
     }
     let strict = || {
         let mut build = compiler(out);

@@ -29,7 +29,7 @@ const KINDS: Option<Kinds> = std::cfg_select! {
     all(target_arch = "powerpc64", target_endian = "little") => { Some(Kinds { call: 21, address: &[20, 38] }) }
     target_arch = "s390x" => { Some(Kinds { call: 11, address: &[10, 22] }) }
     target_arch = "powerpc" => { Some(Kinds { call: 21, address: &[20, 1] }) }
-    any(target_arch = "mips", target_arch = "mips64") => { Some(Kinds { call: 127, address: &[3] }) }
+    any(target_arch = "mips", target_arch = "mips32r6", target_arch = "mips64", target_arch = "mips64r6") => { Some(Kinds { call: 127, address: &[3] }) }
     // A slot of big-endian POWER's ELFv1 is three words and one of SPARC's is code, so no one store could change it.
     _ => { None }
 };

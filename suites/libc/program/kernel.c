@@ -1,4 +1,7 @@
 /* All that the program asks of Linux, by system calls of its own. */
+#ifndef __linux__
+#include "semihosting.c"
+#else
 #include <asm/unistd.h>
 #include <linux/fcntl.h>
 
@@ -43,3 +46,4 @@ long long kernel_time(int of_processor) {
     system_call(number, of_processor ? PROCESS_TIME : MONOTONIC, (long)time, 0, 0);
     return time[0] * 1000000000 + time[1];
 }
+#endif

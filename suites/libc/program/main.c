@@ -11,7 +11,7 @@ typedef volatile unsigned char byte;
 static unsigned char memory[1 << 20], input[1 << 14], output[1 << 14];
 static long taken, received, given;
 /* A copy of standard output, which a check may close. */
-static int replies;
+static int replies = 1;
 
 static void flush(void) {
     for (long sent = 0, count; sent < given; sent += count)
@@ -77,7 +77,9 @@ static void call(enum command command) {
 }
 
 int main(void) {
+#ifdef __linux__
     replies = kernel_duplicate(1);
+#endif
     reply(ADDRESS(memory), sizeof(long) | __LDBL_MANT_DIG__ << 8, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     for (;;) {
         enum command command = take();

@@ -90,7 +90,7 @@ const ADAPTERS: &[Row] = &[
 const OWN: &[Row] = &[
     ("", "i:pi", "kernel_open kernel_forbid"),
     ("", "i:ipi", "kernel_read kernel_write"),
-    ("", "i:i", "kernel_close kernel_time no_vertical_tab through_an_int"),
+    ("", "i:i", "kernel_close kernel_duplicate kernel_time no_vertical_tab through_an_int"),
     ("", "i:p", "kernel_remove reads_unaligned_words no_newline"),
     ("", "p:ppi", "only_forwards drops_a_misaligned_tail does_not_pad"),
     ("", "p:pii", "writes_one_more compares_the_whole_int"),

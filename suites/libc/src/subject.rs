@@ -298,6 +298,10 @@ impl Subject {
         let status = child.wait().expect("the program is our child");
         errors.rewind().and_then(|()| errors.read_to_end(&mut printed)).expect("our own file can be read");
         let end = status.code().map_or_else(|| End::Signal(status.signal().unwrap_or_default()), End::Exit);
+        // Bare metal has one console, and no signal but as a status.
+        let is_bare = !self.program.available.contains("kernel_forbid");
+        printed.extend(output.iter().filter(|_| is_bare));
+        let end = if is_bare && end == End::Exit(128 + 6) { End::ABORTED } else { end };
         Ended { end, output, errors: String::from_utf8_lossy(&printed).into_owned() }
     }
 }

@@ -1,6 +1,6 @@
 //! A cell, and what follows from its mode for those who do not know modes.
 
-use super::{Catalog, Cpu, Image, Mode, Target};
+use super::{Catalog, Cpu, Image, Mode, Os, Target};
 use crate::model::error::Error;
 use crate::model::properties::{self as keys, Key, Value, platform};
 use crate::model::text::suggest;
@@ -39,11 +39,14 @@ impl<'a> Cell<'a> {
     pub(crate) fn spec(&self) -> CellSpec {
         let mut stated = Properties::default();
         stated.set(keys::ISA, &*self.target.isa);
-        let platform = match self.mode {
-            Mode::User => platform::TRANSLATOR,
-            Mode::System => platform::GUEST,
-            Mode::Native => platform::HOST,
-            Mode::Ssh => platform::BOARD,
+        let platform = match (self.target.os, self.mode) {
+            (Os::Linux, Mode::User) => platform::TRANSLATOR,
+            (Os::Linux, Mode::System) => platform::GUEST,
+            (Os::Linux, Mode::Native) => platform::HOST,
+            (Os::Linux, Mode::Ssh) => platform::BOARD,
+            (Os::Wasi, _) => platform::WASI,
+            (Os::Windows, _) => platform::WINE,
+            (Os::None, _) => platform::BARE_METAL,
         };
         stated.set(keys::PLATFORM, platform);
         CellSpec {
@@ -67,6 +70,8 @@ impl<'a> Cell<'a> {
             Promise::of(keys::ENDIAN, identity.endian.word().into()),
         ];
         promises.extend(self.target.libc.iter().map(|libc| Promise::of(keys::LIBC, libc.as_str().into())));
+        let old = self.target.old_glibc.iter();
+        promises.extend(old.map(|old| Promise::of(keys::LIBC_VERSION, old.version.as_str().into())));
         let numbers = [
             (keys::POINTER_WIDTH, Some(identity.pointer_width.into())),
             (keys::PAGE_SIZE, self.image.map(|image| image.pages.0)),

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use super::file::{Source, Version, check_name, one_or_many};
-use super::{Mode, OrAll, Pages, Rule, Seconds};
+use super::{Mode, OrAll, Os, Pages, Rule, Seconds};
 use crate::model::Check;
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;
@@ -24,6 +24,11 @@ pub(crate) struct Config {
     pub(crate) root: Utf8PathBuf,
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) targets: Vec<String>,
+    /// The systems that `all` takes in. Empty means Linux.
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) systems: Vec<Os>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub(crate) glibc: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub(crate) cpu: Vec<String>,
     pub(crate) mode: Option<OrAll<Mode>>,

@@ -29,6 +29,18 @@ impl Source {
         Ok(name)
     }
 
+    /// The name that it `extends`.
+    pub(super) fn base(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Head {
+            extends: String,
+        }
+        self.text
+            .contains("extends")
+            .then(|| toml::from_str(&self.text).ok())?
+            .map(|head: Head| head.extends.to_lowercase())
+    }
+
     /// A path that the file gives, which is relative to the file.
     pub(crate) fn resolve(&self, path: &mut Utf8PathBuf) {
         *path = self.path.parent().unwrap_or(&self.path).join(&path);
@@ -49,8 +61,8 @@ impl Source {
             _version: Version,
         }
         let explain = |error: toml::de::Error| self.error(error.span().map(|span| span.start), error.message());
-        toml::from_str::<Versioned>(&self.text).map_err(explain)?;
-        toml::from_str(&self.text).map_err(explain)
+        toml::from_str(&self.text)
+            .map_err(|error| explain(toml::from_str::<Versioned>(&self.text).err().unwrap_or(error)))
     }
 
     /// An error about the line that holds `value` in quotes, or else about the whole file.
@@ -88,6 +100,11 @@ impl<'de> Deserialize<'de> for Version {
             other => Err(D::Error::custom(format!("format version {other} needs a newer everyarch; this reads 1"))),
         }
     }
+}
+
+/// The default of a key that is true unless a file says otherwise.
+pub(super) fn yes() -> bool {
+    true
 }
 
 /// A list that may be written as its only item.

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use serde::Deserialize;
 
-use super::file::{Source, Version};
+use super::file::{Source, Version, check_name};
 use super::{Catalog, Pages};
 use crate::model::error::Result;
 
@@ -25,6 +25,8 @@ pub(crate) struct Image {
 pub(crate) struct Kernel {
     /// The flavour of Debian's kernel: what follows `linux-image-`.
     pub(crate) debian: Option<String>,
+    /// Debian's architecture of that kernel, where it is not the target's.
+    pub(crate) arch: Option<String>,
     /// The user's own kernel.
     pub(crate) file: Option<Utf8PathBuf>,
     /// A folder that holds its modules, at any depth.
@@ -96,6 +98,9 @@ impl Image {
         if let Some(kernel) = &mut file.kernel {
             if kernel.debian.is_some() == kernel.file.is_some() {
                 return Err(source.error(source.text.find("[kernel]"), "`[kernel]` needs either `debian` or `file`"));
+            }
+            if let Some(name) = &kernel.arch {
+                check_name(name).map_err(|cause| source.error_about(name, &cause))?;
             }
             [&mut kernel.file, &mut kernel.modules].into_iter().flatten().for_each(|path| source.resolve(path));
         }

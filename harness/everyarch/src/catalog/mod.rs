@@ -1,28 +1,33 @@
 //! Reads targets, images and `everyarch.toml`, and expands a request into cells.
 
+mod board;
 mod cell;
 mod checks;
 mod command_line;
 mod config;
 mod file;
+mod groups;
 mod image;
 mod request;
 mod rules;
 pub(crate) mod starter;
 mod target;
+mod toolchains;
 mod words;
 
 use camino::Utf8Path;
 
+pub(crate) use self::board::{Board, Fault as BoardFault};
 pub(crate) use self::cell::Cell;
 pub(crate) use self::command_line::CommandLine;
 pub(crate) use self::config::{Config, OWN_FILES, PackageSettings, Variant};
 use self::file::Source;
 pub(crate) use self::image::Image;
-pub(crate) use self::request::{Choice, Expansion, Limits};
+pub(crate) use self::request::{Choice, Expansion, Fit, Limits};
 pub(crate) use self::rules::{Rule, TestSettings};
-pub(crate) use self::target::{Cpu, Debian, Target, env_triple};
-pub(crate) use self::words::{Endian, Libc, Mode, OrAll, Pages, Seconds};
+pub(crate) use self::target::{Cpu, Target, env_triple};
+pub(crate) use self::toolchains::{Debian, OldGlibc, Zig};
+pub(crate) use self::words::{Endian, Libc, Mode, OrAll, Os, Pages, Seconds};
 use crate::embedded;
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;
@@ -32,6 +37,8 @@ use crate::os::files;
 #[derive(Default)]
 pub(crate) struct Catalog {
     pub(crate) targets: Vec<Target>,
+    /// The forms of those with an older glibc. No group has them.
+    old_forms: Vec<Target>,
     pub(crate) images: Vec<Image>,
 }
 
@@ -39,13 +46,12 @@ impl Catalog {
     /// Loads the catalog of the project at `root`.
     pub(crate) fn load(root: &Utf8Path) -> Result<Self> {
         let mut catalog = Catalog::default();
-        let mut pending = sources(embedded::TARGETS, root, "targets")?;
-        while let Some(source) = take_ready(&mut pending, |name| catalog.targets.iter().any(|t| t.name == name)) {
+        for source in in_order(sources(embedded::TARGETS, root, "targets")?) {
             let target = Target::parse(&source, &catalog.targets)?;
             replace_or_add(&mut catalog.targets, target, |target| &target.name);
         }
-        let mut pending = sources(embedded::IMAGES, root, "images")?;
-        while let Some(source) = take_ready(&mut pending, |name| catalog.images.iter().any(|i| i.name == name)) {
+        catalog.old_forms = catalog.targets.iter().flat_map(Target::with_old_glibcs).collect();
+        for source in in_order(sources(embedded::IMAGES, root, "images")?) {
             let image = Image::parse(&source, &catalog)?;
             for other in catalog.images.iter_mut().filter(|other| image.default && other.target == image.target) {
                 other.default = false;
@@ -56,31 +62,28 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// The target with this name, triple or alias, in any letter case. A project's own file wins over a bundled one.
-    pub(crate) fn target(&self, name: &str) -> Result<&Target> {
+    fn find(&self, name: &str) -> Option<&Target> {
         let is = |known: &String| known.eq_ignore_ascii_case(name);
         let called = self.targets.iter().filter(|t| is(&t.name) || is(&t.triple) || t.aliases.iter().any(is));
-        called.min_by_key(|target| (target.is_bundled, !is(&target.name))).ok_or_else(|| {
-            let names = self.targets.iter().flat_map(|t| t.aliases.iter().chain([&t.name, &t.triple]));
-            let all: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();
-            Error::usage(format!("there is no target named `{name}`")).help(format!(
-                "{}the targets are {}",
-                suggest(name, names.map(String::as_str)),
-                all.join(", ")
-            ))
+        let best = called.min_by_key(|target| (target.is_bundled, !is(&target.name)));
+        best.or_else(|| self.old_forms.iter().find(|form| is(&form.name)))
+    }
+
+    /// The target with this name, triple or alias, in any letter case. A project's own file wins over a bundled one.
+    pub(crate) fn target(&self, name: &str) -> Result<&Target> {
+        self.find(name).ok_or_else(|| {
+            let groups = self.groups();
+            let names = self.targets.iter().flat_map(|t| t.aliases.iter().chain([&t.name, &t.triple])).chain(&groups);
+            let near = suggest(name, names.map(String::as_str));
+            Error::usage(format!("there is no target named `{name}`"))
+                .help(format!("{near}`everyarch targets` lists the targets, and the groups are {}", groups.join(", ")))
         })
     }
 
-    /// The targets that `names` mean, each once. `all` may be among them.
-    pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Target>> {
-        let mut chosen = Vec::<&Target>::new();
-        for name in names {
-            let named = if is_all(name) { self.targets.iter().collect() } else { vec![self.target(name)?] };
-            for target in named {
-                replace_or_add(&mut chosen, target, |target| &target.name);
-            }
-        }
-        Ok(chosen)
+    /// The forms of `target` with an older glibc.
+    pub(crate) fn old_forms_of<'a>(&'a self, target: &Target) -> Vec<&'a Target> {
+        let is_its = |form: &&Target| form.old_glibc.as_ref().is_some_and(|old| old.of == target.name);
+        self.old_forms.iter().filter(is_its).collect()
     }
 
     /// Whether a target before this one has its triple, so that cargo would build both in one folder.
@@ -89,7 +92,8 @@ impl Catalog {
     }
 
     pub(crate) fn images_of<'a>(&'a self, target: &Target) -> Vec<&'a Image> {
-        self.images.iter().filter(|image| image.target == target.name).collect()
+        let name = target.old_glibc.as_ref().map_or(&target.name, |old| &old.of);
+        self.images.iter().filter(|image| image.target == *name).collect()
     }
 }
 
@@ -105,16 +109,17 @@ fn sources(bundled: &[(&str, &str)], root: &Utf8Path, folder: &str) -> Result<Ve
     bundled.chain(own.map(|path| Source::read(path))).collect()
 }
 
-/// Takes the first file whose base, if it names one, is `known`; or else the first, which will be refused.
-fn take_ready(pending: &mut Vec<Source>, known: impl Fn(&str) -> bool) -> Option<Source> {
-    #[derive(serde::Deserialize)]
-    struct Head {
-        extends: String,
+/// Puts each file after the one that it extends. One whose base is nowhere comes last, and will be refused.
+fn in_order(sources: Vec<Source>) -> Vec<Source> {
+    let mut pending: Vec<_> = sources.into_iter().map(|source| (source.base(), source)).collect();
+    let (mut known, mut ordered) = (Vec::new(), Vec::new());
+    while !pending.is_empty() {
+        let ready = pending.iter().position(|(base, _)| base.as_ref().is_none_or(|base| known.contains(base)));
+        let (_, source) = pending.remove(ready.unwrap_or(0));
+        known.extend(source.name());
+        ordered.push(source);
     }
-    let ready = |source: &Source| {
-        toml::from_str(&source.text).ok().is_none_or(|head: Head| known(&head.extends.to_lowercase()))
-    };
-    (!pending.is_empty()).then(|| pending.remove(pending.iter().position(ready).unwrap_or(0)))
+    ordered
 }
 
 fn replace_or_add<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &String) {

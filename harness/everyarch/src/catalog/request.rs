@@ -1,6 +1,9 @@
 //! Expands what the user asked for into cells. Every word becomes a cell, an omission or an error.
 
-use super::{Catalog, Cell, Config, Cpu, Image, Mode, OrAll, Pages, Target, is_all};
+use std::collections::BTreeMap;
+
+use super::groups::{BASE, COMMON};
+use super::{Catalog, Cell, Config, Cpu, Image, Mode, OrAll, Os, Pages, Target, is_all};
 use crate::model::error::{Error, Result};
 use crate::model::{Check, Omission};
 
@@ -19,6 +22,9 @@ pub(crate) struct Choice {
     /// Picks the image by its name, and system mode unless --mode is given
     #[arg(long, value_name = "NAME", conflicts_with = "pages")]
     image: Option<String>,
+    /// Build for an older glibc such as 2.17, and run with it; or default, or all; may be repeated
+    #[arg(long, value_name = "VERSION", value_delimiter = ',')]
+    glibc: Vec<String>,
     /// A real machine to run on, as ssh knows it; picks ssh mode, and may be repeated
     #[arg(long, value_name = "NAME", conflicts_with_all = ["cpu", "pages", "image"], value_parser = board)]
     host: Vec<String>,
@@ -44,6 +50,15 @@ pub(crate) struct Limits {
     pub(crate) needs_googletest: bool,
     /// The Rust triple of this machine.
     pub(crate) host: String,
+    /// By its name, each target that the project does not fit whole.
+    pub(crate) fits: BTreeMap<String, Fit>,
+}
+
+/// How much of a project cannot be built for a target, and why.
+#[derive(Clone, Debug)]
+pub(crate) enum Fit {
+    Partly(String),
+    Not(String),
 }
 
 #[derive(Debug, Default)]
@@ -65,6 +80,7 @@ impl Choice {
         words.extend(self.cpu.iter().map(|cpu| format!("--cpu={cpu}")));
         words.extend(self.pages.map(|pages| format!("--pages={pages}")));
         words.extend(self.image.iter().map(|image| format!("--image={image}")));
+        words.extend(self.glibc.iter().map(|version| format!("--glibc={version}")));
         words.extend(self.host.iter().map(|host| format!("--host={host}")));
         words.extend(self.check.iter().map(|check| format!("--check={check}")));
         words
@@ -92,12 +108,17 @@ impl Choice {
         if (mode == OrAll::One(Mode::Ssh)) == self.host.is_empty() {
             return Err(Error::usage("`--mode ssh` and `--host NAME` go together"));
         }
-        let names = if targets.is_empty() { &defaults.targets } else { targets };
+        let common = [COMMON.to_owned()];
+        let names = [targets, &defaults.targets].into_iter().find(|names| !names.is_empty()).unwrap_or(&common);
+        let every_target = names.iter().any(|name| catalog.is_group(name));
+        let mut left_out = Vec::new();
+        let chosen = of_wanted_systems(catalog, names, defaults, &mut left_out)?;
+        let glibc = if self.glibc.is_empty() && !self.picks_real_machine() { &defaults.glibc } else { &self.glibc };
         let mut request = Request {
             catalog,
             limits,
-            targets: catalog.select(names)?,
-            every_target: names.iter().any(|name| is_all(name)),
+            targets: with_glibcs(catalog, chosen, glibc, every_target || self.glibc.is_empty(), &mut left_out)?,
+            every_target,
             modes: match mode {
                 OrAll::One(mode) => vec![mode],
                 OrAll::All => vec![Mode::User, Mode::System],
@@ -112,6 +133,9 @@ impl Choice {
 
         let overruled = self.overrule(defaults, &mut request);
         let mut expansion = request.expand()?;
+        expansion
+            .omitted
+            .extend(left_out.into_iter().map(|(target, reason)| omission(target, request.modes[0], reason)));
         if let Some(cell) = expansion.cells.first() {
             let reasons = overruled.iter().map(|what| format!("everyarch.toml asks for {what}"));
             expansion.omitted.extend(reasons.map(|reason| omission(cell.target, cell.mode, reason)));
@@ -159,14 +183,80 @@ impl Choice {
     }
 }
 
+/// A target that a request took in, and why it has no cell.
+type LeftOut<'a> = Vec<(&'a Target, String)>;
+
+/// The targets that `names` mean, less those that only `all` brings and whose system the project does not list.
+fn of_wanted_systems<'a>(
+    catalog: &'a Catalog,
+    names: &[String],
+    defaults: &Config,
+    left_out: &mut LeftOut<'a>,
+) -> Result<Vec<&'a Target>> {
+    let named = catalog.select(&Vec::from_iter(names.iter().filter(|name| !is_all(name)).cloned()))?;
+    let systems = if defaults.systems.is_empty() { &[Os::Linux][..] } else { &defaults.systems };
+    let mut chosen = Vec::new();
+    for target in catalog.select(names)? {
+        if systems.contains(&target.os) || named.iter().any(|other| other.name == target.name) {
+            chosen.push(target);
+        } else {
+            left_out
+                .push((target, format!("`all` takes it only if `systems` in everyarch.toml has \"{}\"", target.os)));
+        }
+    }
+    Ok(chosen)
+}
+
+/// The forms of `targets` for each of `versions`. `forgives` says that a target need not have one.
+fn with_glibcs<'a>(
+    catalog: &'a Catalog,
+    targets: Vec<&'a Target>,
+    versions: &[String],
+    forgives: bool,
+    left_out: &mut LeftOut<'a>,
+) -> Result<Vec<&'a Target>> {
+    if versions.is_empty() {
+        return Ok(targets);
+    }
+    let (mut chosen, mut refusal) = (Vec::<&Target>::new(), None);
+    for target in targets {
+        let forms = catalog.old_forms_of(target);
+        for version in versions {
+            let is_it = |form: &&Target| form.old_glibc.as_ref().is_some_and(|old| old.version == *version);
+            let meant = match forms.iter().copied().find(is_it) {
+                _ if is_all(version) => [&[target], &forms[..]].concat(),
+                // One that was named in an old form has no other.
+                _ if version.eq_ignore_ascii_case("default") || target.old_glibc.is_some() => vec![target],
+                Some(form) => vec![form],
+                None => {
+                    let reason = format!("{} cannot have glibc {version}", target.name);
+                    let error =
+                        Error::usage(&reason).help("`everyarch targets TARGET` lists the versions that it can have");
+                    if !forgives {
+                        return Err(error);
+                    }
+                    left_out.push((target, reason));
+                    refusal.get_or_insert(error);
+                    Vec::new()
+                }
+            };
+            meant.into_iter().for_each(|form| super::replace_or_add(&mut chosen, form, |target| &target.name));
+        }
+    }
+    refusal.filter(|_| chosen.is_empty()).map_or(Ok(chosen), Err)
+}
+
 impl Catalog {
-    /// Every cell within `limits` that needs no other machine.
-    pub(crate) fn every_cell(&self, limits: &Limits) -> Vec<Cell<'_>> {
+    /// Every cell within `limits` that needs no other machine, of the base group, of the project's own targets, and of
+    /// those that `more` names.
+    pub(crate) fn every_cell(&self, limits: &Limits, more: impl IntoIterator<Item = String>) -> Vec<Cell<'_>> {
+        let own = self.targets.iter().filter(|target| !target.is_bundled).map(|target| target.name.clone());
+        let names: Vec<_> = [BASE.to_owned()].into_iter().chain(own).chain(more).collect();
         let mut cells = Vec::new();
         for mode in [OrAll::All, OrAll::One(Mode::Native)] {
             let choice =
                 Choice { mode: Some(mode), cpu: vec!["all".into()], pages: Some(OrAll::All), ..Choice::default() };
-            let expansion = choice.expand(self, &["all".into()], &Config::default(), limits);
+            let expansion = choice.expand(self, &names, &Config::default(), limits);
             cells.extend(expansion.into_iter().flat_map(|expansion| expansion.cells));
         }
         cells
@@ -182,7 +272,7 @@ struct Request<'a, 'l> {
     catalog: &'a Catalog,
     limits: &'l Limits,
     targets: Vec<&'a Target>,
-    /// Whether `all` is among the targets' names, which forgives a target that has no cell.
+    /// Whether a group is among the targets' names, which forgives a target that has no cell.
     every_target: bool,
     modes: Vec<Mode>,
     /// Names, QEMU strings, `default` or `all`. Empty means `default`.
@@ -216,6 +306,11 @@ impl<'a> Request<'a, '_> {
                         refusal = Some(error);
                     }
                 }
+            }
+            if let (Some(Fit::Partly(reason)), Some(cell)) =
+                (self.limits.fits.get(&target.name), expansion.cells.get(before))
+            {
+                expansion.omitted.push(omission(target, cell.mode, reason.clone()));
             }
             match refusal {
                 Some(error) if !self.every_target && expansion.cells.len() == before => return Err(error),
@@ -259,17 +354,27 @@ impl<'a> Request<'a, '_> {
         }
     }
 
-    /// The inner error says why the target has no such cell, which an `all` forgives.
+    /// The inner error says why the target has no such cell, which a group forgives.
     fn cells_of(&self, target: &'a Target, mode: Mode) -> Result<Result<Vec<Cell<'a>>>> {
-        let (name, Limits { variant_targets, needs_packages, needs_googletest, host }) = (&target.name, self.limits);
+        let (name, Limits { variant_targets, needs_packages, needs_googletest, host, fits }) =
+            (&target.name, self.limits);
         if let Some((variant, only)) = variant_targets
             && !self.catalog.select(only)?.iter().any(|listed| listed.name == *name)
         {
             let error = Error::usage(format!("the variant `{variant}` does not exist on {name}"));
             return Ok(Err(error.help(format!("its targets are {}", only.join(", ")))));
         }
+        if let Some(Fit::Not(reason)) = fits.get(name) {
+            return Ok(Err(Error::usage(reason)));
+        }
+        if let Some(reason) = target.lacks_compiler(host) {
+            return Ok(Err(Error::unavailable(reason).help("name your own `cc` under `[tools]` in its file")));
+        }
+        if target.os != Os::Linux && mode != Mode::User {
+            return Ok(Err(Error::usage(format!("{name} is not Linux, so it has only user mode"))));
+        }
         let lacks_packages = target.lacks_packages().filter(|_| *needs_packages);
-        if let Some(reason) = lacks_packages.or_else(|| target.lacks_cxx().filter(|_| *needs_googletest)) {
+        if let Some(reason) = lacks_packages.or_else(|| target.lacks_googletest().filter(|_| *needs_googletest)) {
             let help = "build the libraries with `everyarch exec`, and name their place with --prefix";
             return Ok(Err(Error::usage(reason).help(help)));
         }
@@ -280,7 +385,7 @@ impl<'a> Request<'a, '_> {
             return Ok(Err(error.help("use `--mode system`; or `--pages all`, if everyarch.toml names the size")));
         }
         let images = match mode {
-            Mode::Native if target.triple == *host => {
+            Mode::Native if target.triple == *host && target.old_glibc.is_none() => {
                 return Ok(Ok(vec![Cell::new(target, mode, Cpu::unpinned("host"), None)]));
             }
             Mode::Native => return Ok(Err(Error::usage(format!("{name} cannot run natively on this {host} host")))),
@@ -374,6 +479,7 @@ mod tests {
             needs_packages: false,
             needs_googletest: false,
             host: "x86_64-unknown-linux-gnu".into(),
+            fits: BTreeMap::new(),
         };
         let catalog = Catalog::load("/nonexistent".into())?;
         let targets: Vec<_> = targets.split_whitespace().map(String::from).collect();

@@ -63,17 +63,14 @@ pub(crate) fn text(name: &str, triple: &str, catalog: &Catalog, known: &Knowledg
     let tuple = format!("{abi}-gnu-linux-{debian_cpu}");
     let arch =
         rows(&known.tuples).find_map(|row| row.get(1).copied().filter(|_| row[0] == tuple)).unwrap_or(debian_cpu);
-    let (rustflags, libc) = match environment {
-        "musl" => ("rustflags = [\"-Ctarget-feature=-crt-static\"]\n", "libc = \"musl\"\n"),
-        _ => ("", ""),
-    };
+    let libc = if environment == "musl" { "libc = \"musl\"\n" } else { "" };
     let libc_name = if environment == "gnu" { "glibc" } else { environment };
     let (endian, width) = (known.cfg("target_endian"), known.cfg("target_pointer_width"));
     Ok(format!(
         r#"{head}triple = "{triple}"
 isa = "{first}"
 libc = "{libc_name}"
-{rustflags}# A guess: what follows `qemu-` in the emulator's name.
+# A guess: what follows `qemu-` in the emulator's name.
 qemu = "{gnu_cpu}"
 
 [machine]
@@ -82,7 +79,7 @@ names = ["{gnu_cpu}"]
 endian = "{endian}"
 pointer-width = {width}
 
-# If Debian has no compiler for it, put `[tools]` with `cc` and `sysroot` in this table's place.
+# If Debian has no compiler for it, put `[zig]`, or `[tools]` with `cc` and `sysroot`, in this table's place.
 [debian]
 arch = "{arch}"
 gnu-triple = "{gnu_cpu}-linux-gnu{abi}"

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
 use serde::Deserialize;
 
-use super::file::{Source, Version, check_name};
+use super::file::{Source, Version, check_name, yes};
+use super::toolchains::{OldGlibc, OldGlibcs, Tools};
 use super::words::Endian;
-use super::{CommandLine, Libc, Mode};
+use super::{Board, Debian, Libc, Mode, Os, Zig};
 use crate::model::error::Result;
 use crate::model::properties::{Key, Value};
 use crate::model::text::suggest;
@@ -18,6 +18,10 @@ pub(crate) struct Target {
     pub(crate) triple: String,
     pub(crate) aliases: Vec<String>,
     pub(super) is_bundled: bool,
+    pub(super) named_groups: Vec<String>,
+    pub(crate) os: Os,
+    /// False where only C and C++ can be built.
+    pub(crate) has_rust: bool,
     /// The instruction set, as explanations name it.
     pub(crate) isa: String,
     /// The C library that the probe must find, if the file says.
@@ -29,6 +33,11 @@ pub(crate) struct Target {
     pub(crate) rustflags: Vec<String>,
     pub(crate) machine: Identity,
     pub(crate) debian: Option<Debian>,
+    pub(crate) zig: Option<Zig>,
+    pub(super) old_glibcs: Option<OldGlibcs>,
+    /// Is there in the forms of a target that `--glibc` picks.
+    pub(crate) old_glibc: Option<OldGlibc>,
+    pub(crate) board: Option<Board>,
     pub(crate) tools: Tools,
     pub(crate) probe: ProbeCode,
     /// From oldest to newest.
@@ -43,46 +52,6 @@ pub(crate) struct Identity {
     pub(crate) names: Vec<String>,
     pub(crate) endian: Endian,
     pub(crate) pointer_width: u32,
-}
-
-/// Debian's names for the target.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Debian {
-    pub(crate) arch: String,
-    pub(crate) gnu_triple: String,
-    multiarch: Option<String>,
-    #[serde(default)]
-    pub(crate) libc: Libc,
-    /// False where the release has a cross compiler for the architecture, but no packages of it.
-    #[serde(default = "yes")]
-    packages: bool,
-    /// Packages of the target whose libraries take the place of those that come with the cross compiler.
-    #[serde(default)]
-    pub(crate) libraries: Vec<String>,
-}
-
-impl Debian {
-    /// The folder under `lib` that holds the target's libraries.
-    pub(crate) fn multiarch(&self) -> String {
-        match (&self.multiarch, self.libc) {
-            (Some(given), _) => given.clone(),
-            (None, Libc::Glibc) => self.gnu_triple.clone(),
-            (None, Libc::Musl) => self.gnu_triple.replace("-gnu", "-musl"),
-        }
-    }
-}
-
-/// The user's own tools, each used in place of the fetched one.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Tools {
-    pub(crate) qemu_user: Option<Utf8PathBuf>,
-    pub(crate) qemu_system: Option<Utf8PathBuf>,
-    pub(crate) cc: Option<CommandLine>,
-    pub(crate) cxx: Option<CommandLine>,
-    pub(crate) sysroot: Option<Utf8PathBuf>,
-    pub(crate) busybox: Option<Utf8PathBuf>,
 }
 
 /// C that the probe evaluates inside a cell.
@@ -126,10 +95,6 @@ pub(crate) struct Cpu {
     pub(crate) pinned: bool,
 }
 
-fn yes() -> bool {
-    true
-}
-
 impl Cpu {
     /// A cpu that goes by its QEMU string, and promises nothing.
     pub(crate) fn unpinned(qemu: &str) -> Self {
@@ -163,6 +128,9 @@ struct TargetFile {
     /// Files of version 1 may have this key. It means nothing.
     #[serde(default, rename = "gives-way")]
     _gives_way: bool,
+    groups: Option<Vec<String>>,
+    os: Option<Os>,
+    rust: Option<bool>,
     isa: Option<String>,
     libc: Option<String>,
     qemu: Option<String>,
@@ -170,6 +138,9 @@ struct TargetFile {
     rustflags: Option<Vec<String>>,
     machine: Option<Identity>,
     debian: Option<Debian>,
+    zig: Option<Zig>,
+    old_glibc: Option<OldGlibcs>,
+    board: Option<Board>,
     tools: Option<Tools>,
     probe: Option<ProbeCode>,
     cpu: Option<Vec<Cpu>>,
@@ -182,10 +153,13 @@ impl Target {
         let mut file: TargetFile = source.parse()?;
         let base = super::find_base(source, &name, file.extends.as_deref(), known, |target| &target.name)?;
         let is_whole = file.triple.is_some() && file.qemu.is_some() && file.machine.is_some() && file.cpu.is_some();
-        let stands_alone = is_whole && file.extends.is_none() && (file.debian.is_some() || file.tools.is_some());
+        let has_tools = file.debian.is_some() || file.zig.is_some() || file.tools.is_some();
+        let stands_alone = is_whole && file.extends.is_none() && has_tools;
         let same_triple = base.filter(|base| file.triple.as_ref().is_none_or(|triple| *triple == base.triple));
         // A file that says all about how to build must not change when a target of its name is bundled.
         let (flags_from, debian_from) = if stands_alone { (None, same_triple) } else { (base, base) };
+        let (alike, namesake) = (same_triple.filter(|_| !stands_alone), base.filter(|base| base.name == name));
+        let (os, has_own_zig) = (file.os.or(alike.map(|base| base.os)).unwrap_or_default(), file.zig.is_some());
         let inherited_isa = base.filter(|_| file.machine.is_none()).or(same_triple).map(|base| base.isa.clone());
         if let Some(tools) = &mut file.tools {
             [&mut tools.cc, &mut tools.cxx].into_iter().flatten().for_each(|line| line.resolve(source));
@@ -199,22 +173,31 @@ impl Target {
         let inherited_cpu = base.map(|base| &base.default_cpu).filter(|name| cpus.iter().any(|cpu| cpu.name == **name));
         let target = Target {
             triple: file.triple.or_else(|| Some(base?.triple.clone())).ok_or_else(|| missing("triple"))?,
-            aliases: file
-                .aliases
-                .or_else(|| Some(base.filter(|b| b.name == name)?.aliases.clone()))
-                .unwrap_or_default(),
+            aliases: file.aliases.or_else(|| Some(namesake?.aliases.clone())).unwrap_or_default(),
             is_bundled: source.is_bundled(),
+            named_groups: match file.groups {
+                Some(groups) => groups.iter().map(|group| group.to_lowercase()).collect(),
+                None => namesake.map(|base| base.named_groups.clone()).unwrap_or_default(),
+            },
+            os,
+            has_rust: file.rust.or(alike.map(|base| base.has_rust)).unwrap_or(true),
             isa: (file.isa.map(|isa| isa.to_lowercase()).or(inherited_isa))
                 .or_else(|| file.machine.as_ref()?.names.first().cloned())
                 .unwrap_or_else(|| name.clone()),
             libc: file.libc.map(|libc| libc.to_lowercase()).or_else(|| same_triple?.libc.clone()),
-            qemu: file.qemu.or_else(|| Some(base?.qemu.clone())).ok_or_else(|| missing("qemu"))?,
+            qemu: (file.qemu.or_else(|| Some(base?.qemu.clone())))
+                .or_else(|| (os != Os::Linux).then(String::new))
+                .ok_or_else(|| missing("qemu"))?,
             default_cpu: (file.default_cpu.map(|name| name.to_lowercase()))
                 .or_else(|| inherited_cpu.or(cpus.first().map(|cpu| &cpu.name)).cloned())
                 .ok_or_else(|| missing("[[cpu]]"))?,
             rustflags: file.rustflags.or_else(|| Some(flags_from?.rustflags.clone())).unwrap_or_default(),
             machine: file.machine.or_else(|| Some(base?.machine.clone())).ok_or_else(|| missing("[machine]"))?,
-            debian: file.debian.or_else(|| debian_from?.debian.clone()),
+            debian: file.debian.or_else(|| debian_from.filter(|_| !has_own_zig)?.debian.clone()),
+            zig: file.zig.or_else(|| alike?.zig.clone()),
+            old_glibcs: file.old_glibc.or_else(|| alike.and(namesake)?.old_glibcs.clone()),
+            old_glibc: None,
+            board: file.board.or_else(|| base?.board.clone()),
             tools: file.tools.or_else(|| Some(base?.tools.clone())).unwrap_or_default(),
             probe: file.probe.or_else(|| Some(base?.probe.clone())).unwrap_or_default(),
             cpus,
@@ -225,16 +208,28 @@ impl Target {
     }
 
     fn check(&self, source: &Source) -> Result<()> {
-        let debian = self.debian.iter().flat_map(|d| [&d.arch, &d.gnu_triple].into_iter().chain(&d.multiarch));
+        let debian =
+            self.debian.iter().flat_map(|d| [&d.arch, &d.gnu_triple].into_iter().chain(&d.multiarch).chain(&d.suite));
         let names = self.cpus.iter().map(|cpu| &cpu.name).chain(self.probe.features.keys());
-        for name in names.chain([&self.triple, &self.qemu]).chain(debian) {
+        let versions = self.old_glibcs.iter().flat_map(|old| old.versions.iter().chain([&old.package]));
+        let emulator = Some(&self.qemu).filter(|_| self.os == Os::Linux);
+        for name in names.chain([&self.triple]).chain(emulator).chain(debian).chain(versions).chain(&self.named_groups)
+        {
             check_name(name).map_err(|cause| source.error_about(name, &cause))?;
         }
         if self.cpu(&self.default_cpu).is_none() {
             return Err(source.error_about(&self.default_cpu, "`default-cpu` names no cpu of this target"));
         }
-        if self.debian.is_none() && self.tools.cc.is_none() {
-            return Err(source.error(None, "give either `[debian]` or a compiler as `cc` under `[tools]`"));
+        if self.debian.is_none() && self.zig.is_none() && self.tools.cc.is_none() {
+            return Err(source.error(None, "give `[debian]`, `[zig]`, or a compiler as `cc` under `[tools]`"));
+        }
+        if self.old_glibcs.is_some() && self.zig.is_none() {
+            return Err(
+                source.error(source.text.find("[old-glibc]"), "`[old-glibc]` needs `[zig]`, which builds for it")
+            );
+        }
+        if self.os == Os::None && self.board.is_none() {
+            return Err(source.error(None, "a target with no system needs a `[board]`"));
         }
         for (index, cpu) in self.cpus.iter().enumerate() {
             if self.cpus[..index].iter().any(|earlier| earlier.name == cpu.name) {
@@ -256,6 +251,12 @@ impl Target {
     /// Why it can have none of Debian's libraries, if it cannot.
     pub(crate) fn lacks_packages(&self) -> Option<String> {
         match &self.debian {
+            _ if self.old_glibc.is_some() => {
+                Some(format!("Debian's packages need Debian's glibc, so {} can have none", self.name))
+            }
+            _ if self.os != Os::Linux => {
+                Some(format!("Debian's packages are for Linux, so {} can have none", self.name))
+            }
             None => Some(format!("{} has no `[debian]` table, so it can have no Debian packages", self.name)),
             Some(debian) if debian.libc == Libc::Musl => {
                 Some(format!("Debian's packages are built for glibc, so {} can have none", self.name))
@@ -274,11 +275,43 @@ impl Target {
         }
     }
 
-    /// Why it can have no C++ library, if it cannot.
-    pub(crate) fn lacks_cxx(&self) -> Option<String> {
+    /// Why it can have no GoogleTest, if it cannot.
+    pub(crate) fn lacks_googletest(&self) -> Option<String> {
         let is_debians_musl =
             self.tools.cc.is_none() && self.debian.as_ref().is_some_and(|debian| debian.libc == Libc::Musl);
-        is_debians_musl.then(|| format!("Debian has no C++ library for musl, so {} can have no GoogleTest", self.name))
+        match self.os {
+            Os::Linux if is_debians_musl && self.zig.is_none() => {
+                Some(format!("Debian has no C++ library for musl, and {} has no `[zig]` table", self.name))
+            }
+            Os::Linux => None,
+            _ => Some(format!("GoogleTest is built only for Linux, so {} can have none", self.name)),
+        }
+    }
+
+    /// Why a machine with the Rust triple `host` has no compiler for it, if it has none.
+    pub(crate) fn lacks_compiler(&self, host: &str) -> Option<String> {
+        let (hosts, arch) = (&self.debian.as_ref()?.hosts, host.split('-').next()?);
+        let is_there = hosts.is_empty() || hosts.iter().any(|known| known == arch) || self.tools.cc.is_some();
+        (!is_there).then(|| format!("Debian has no tools for {} on an {arch} host", self.name))
+    }
+
+    /// Its form for each older glibc that its file lists.
+    pub(super) fn with_old_glibcs(&self) -> Vec<Target> {
+        let Some(OldGlibcs { package, versions }) = &self.old_glibcs else { return Vec::new() };
+        let form = |version: &String| Target {
+            name: format!("{}-glibc{version}", self.name),
+            aliases: Vec::new(),
+            old_glibcs: None,
+            old_glibc: Some(OldGlibc { package: package.clone(), version: version.clone(), of: self.name.clone() }),
+            tools: Tools { cc: None, cxx: None, sysroot: None, ..self.tools.clone() },
+            ..self.clone()
+        };
+        versions.iter().map(form).collect()
+    }
+
+    /// The versions of those forms.
+    pub(crate) fn old_glibc_versions(&self) -> &[String] {
+        self.old_glibcs.as_ref().map_or(&[], |old| &old.versions)
     }
 
     /// The triple as it is spelled in cargo's environment variables.

@@ -127,7 +127,39 @@ impl FromStr for Libc {
     }
 }
 
-deserialize_from_str!(Mode, Pages, Endian, Libc, OrAll<Mode>, OrAll<Pages>);
+/// The system that a target's programs are for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Os {
+    #[default]
+    Linux,
+    Wasi,
+    Windows,
+    /// Bare metal.
+    None,
+}
+
+impl fmt::Display for Os {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Os::Linux => "linux",
+            Os::Wasi => "wasi",
+            Os::Windows => "windows",
+            Os::None => "none",
+        })
+    }
+}
+
+impl FromStr for Os {
+    type Err = String;
+    fn from_str(word: &str) -> Result<Self, String> {
+        [Os::Linux, Os::Wasi, Os::Windows, Os::None]
+            .into_iter()
+            .find(|os| os.to_string().eq_ignore_ascii_case(word))
+            .ok_or_else(|| format!("`{word}` is not a system; they are `linux`, `wasi`, `windows` and `none`"))
+    }
+}
+
+deserialize_from_str!(Os, Mode, Pages, Endian, Libc, OrAll<Mode>, OrAll<Pages>);
 
 /// A time-out, written in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -6,8 +6,9 @@ use std::time::Duration;
 use console::style;
 
 use super::exit::Ending;
-use crate::catalog::{Cell, Target};
+use crate::catalog::{Cell, Os, Target};
 use crate::machine::{self, Machine, binfmt, probe};
+use crate::model::Exit;
 use crate::model::error::{Error, Result};
 use crate::model::properties::{MACHINE, PAGE_SIZE, VECTOR_BITS};
 use crate::model::text::quote;
@@ -27,7 +28,7 @@ pub(super) struct Args {
     offline: bool,
 }
 
-const C_SAMPLE: &str = "int main(void) { return 0; }\n";
+const C_SAMPLE: &str = "int main(int count, char **words) { return count > 1 ? 3 : 0; }\n";
 const RUST_SAMPLE: &str = r#"fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("threads") => assert_eq!(std::thread::spawn(|| 7).join().unwrap(), 7),
@@ -39,7 +40,13 @@ pub(super) fn run(args: &Args) -> Result<Ending> {
     let session = Session::open(&files::absolute(".")?, None, None, args.offline)?;
     let targets = session.catalog.select(&args.targets)?;
     let mut status = host(&session)?;
+    session.store.forecast(targets.iter().copied());
     for target in targets {
+        if let Some(reason) = target.lacks_compiler(session.rustc.host()) {
+            super::print(&format!("\n{}\n", style(&target.name).bold()))?;
+            line(style("note").yellow(), "compiler", &format!("not available: {reason}"))?;
+            continue;
+        }
         super::print(&format!("\n{}\n", style(&target.name).bold()))?;
         status = status.max(check_target(&session, target).err().map_or(Status::Green, |error| error.fault.into()));
     }
@@ -114,21 +121,30 @@ fn check_target(session: &Session, target: &Target) -> Result<()> {
 
     let compiler = store.compiler(target).and_then(|gcc| {
         compile(&mut gcc.command(), &["-c", "sample.c"])?;
-        let text = format!("GCC {}", gcc.versions.get("gcc").map_or("", String::as_str));
+        let text = gcc.title();
         Ok((gcc, text))
     });
     let gcc = step("compiler", "check `gnu-triple` under `[debian]`, or name your own `cc` under `[tools]`", compiler)?;
-    let linked = compile(&mut gcc.command(), &["sample.o", "-o", "sample-c"]).map(|_| ((), "links a C program".into()));
+    let linked =
+        compile(&mut gcc.command(), &["sample.o", "-o", "sample-c.exe"]).map(|_| ((), "links a C program".into()));
     step("linker", "the compiler needs a C library; `sysroot` under `[tools]` names one", linked)?;
-    let std = rustc.std_for(store, target).map(|sysroot| ((), sysroot.into_string()));
-    step("std", "check `triple` against `rustc --print target-list`", std)?;
+    if target.has_rust {
+        let std = rustc.std_for(store, target).map(|sysroot| ((), sysroot.into_string()));
+        step("std", "check `triple` against `rustc --print target-list`", std)?;
+    }
     let kit = session.kit(target, false).map(|kit| {
-        let loader = kit.runtime.as_ref().map(|runtime| runtime.loader.to_string()).unwrap_or_default();
-        (kit, loader)
+        let loader = kit.runtime.as_ref().and_then(|runtime| runtime.loader.as_ref());
+        let text = loader.map_or_else(|| "programs need none".to_owned(), ToString::to_string);
+        (kit, text)
     });
     let kit = step("loader", "`sysroot` under `[tools]` names the folder that holds the loader", kit)?;
-    let qemu = store.qemu_user(target).map(|qemu| (qemu.program, format!("qemu-{} {}", target.qemu, qemu.version)));
-    let qemu = step("emulator", "check `qemu`, or name your own `qemu-user` under `[tools]`", qemu)?;
+    let cells = session.catalog.translated_cells(target);
+    let mut models = String::new();
+    if target.os == Os::Linux {
+        let qemu = store.qemu_user(target).map(|qemu| (qemu.program, format!("qemu-{} {}", target.qemu, qemu.version)));
+        let qemu = step("emulator", "check `qemu`, or name your own `qemu-user` under `[tools]`", qemu)?;
+        models = format!(" against `{} -cpu help`", quote(&qemu));
+    }
 
     let prove = |cell: &Cell<'_>, name: &str, fix: &str| {
         let opened = machine::open(store, cell, &kit, &session.options).and_then(|machine| {
@@ -142,34 +158,38 @@ fn check_target(session: &Session, target: &Target) -> Result<()> {
         step(name, fix, opened)
     };
     let mut last: Option<Box<dyn Machine>> = None;
-    for cell in session.catalog.translated_cells(target) {
-        let fix =
-            format!("check the `qemu` string of the cpu `{}` against `{} -cpu help`", cell.cpu.name, quote(&qemu));
-        last = Some(prove(&cell, "probe", &fix)?);
+    for cell in &cells {
+        last = Some(prove(cell, "probe", &format!("check the `qemu` string of the cpu `{}`{models}", cell.cpu.name))?);
     }
+    let Some(machine) = &last else { return guests(session, target, &prove) };
+    let ask = |program: &str, word: &str, expected: i32, text: &str| {
+        let answer =
+            machine::ask(&**machine, Launch::here(work.join(program), [word.into()]), None, Duration::from_secs(60))?;
+        if answer.exit == Exit::Code(expected) { Ok(((), text.to_owned())) } else { Err(answer.failure("the sample")) }
+    };
+    let ran = ask("sample-c.exe", "fail", 3, "a C program gets its argument, and its exit code comes back");
+    step("program", "the emulator or the C library's start-up code is at fault", ran)?;
     for (name, fix) in [
         ("threads", "the emulator or the C library cannot start a thread"),
         ("unwinding", "check libgcc_s in the sysroot"),
     ] {
-        let Some(machine) = &last else { break };
-        let linker = format!("-Clinker={}", kit.tool(Tool::Cc));
-        let ran =
-            compile(&mut Command::new(kit.tool(Tool::Rustc)), &["sample.rs", "--target", &target.triple, &linker])
-                .and_then(|_| {
-                    let answer = machine::ask(
-                        &**machine,
-                        Launch::here(work.join("sample"), [name.into()]),
-                        None,
-                        Duration::from_secs(60),
-                    )?;
-                    if answer.succeeded() {
-                        Ok(((), "works in a Rust program".into()))
-                    } else {
-                        Err(answer.failure("the sample"))
-                    }
-                });
-        step(name, fix, ran)?;
+        if !target.has_rust || matches!(target.os, Os::Wasi | Os::None) {
+            break;
+        }
+        let (mut rustc, linker) = (Command::new(kit.tool(Tool::Rustc)), format!("-Clinker={}", kit.linker));
+        let built = match work.join("sample.exe").exists() {
+            true => Ok(()),
+            false => {
+                compile(&mut rustc, &["sample.rs", "-o", "sample.exe", "--target", &target.triple, &linker]).map(drop)
+            }
+        };
+        step(name, fix, built.and_then(|()| ask("sample.exe", name, 0, "works in a Rust program")))?;
     }
+    guests(session, target, &prove)
+}
+
+/// Boots each image of `target` once.
+fn guests<T>(session: &Session, target: &Target, prove: &dyn Fn(&Cell<'_>, &str, &str) -> Result<T>) -> Result<()> {
     let mut guests = session.catalog.guest_cells(target);
     guests.dedup_by_key(|cell| cell.image.map(|image| &image.name));
     for cell in guests {

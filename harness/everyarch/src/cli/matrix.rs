@@ -11,7 +11,7 @@ use crate::run::by_target;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Names, aliases, Rust triples, or all [default: the project's targets, or all]
+    /// Names, aliases, Rust triples, groups, or all [default: the project's targets, or all]
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// Print a GitHub Actions matrix with one job for each target

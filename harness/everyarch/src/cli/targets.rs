@@ -37,7 +37,8 @@ fn write_new(name: &str, triple: &str, project: &Config, catalog: &Catalog) -> R
     if path.exists() {
         return Err(Error::usage(format!("{path} exists already")));
     }
-    let rustc = Rustc::locate(&project.root)?.program("rustc");
+    let rustc = Rustc::locate(&project.root)?;
+    let rustc = rustc.check_age().map(|()| rustc.program("rustc"))?;
     let cfg = process::run(Command::new(rustc).args(["--print=cfg", &format!("--target={triple}")])).map_err(|_| {
         Error::usage(format!("rustc has no target `{triple}`")).help("`rustc --print target-list` lists them")
     })?;
@@ -73,10 +74,12 @@ fn words<'a>(items: impl Iterator<Item = &'a str>) -> String {
 }
 
 fn overview(catalog: &Catalog) -> String {
-    let mut rows = vec![["TARGET", "TRIPLE", "IMAGES", "CPUS"].map(String::from).to_vec()];
+    let mut rows = vec![["TARGET", "TRIPLE", "GROUPS", "IMAGES", "CPUS"].map(String::from).to_vec()];
     rows.extend(catalog.targets.iter().map(|target| {
         let images = words(catalog.images_of(target).into_iter().map(|image| &*image.name));
-        vec![target.name.clone(), target.triple.clone(), images, words(target.cpus.iter().map(|cpu| &*cpu.name))]
+        let triple = if target.has_rust { target.triple.clone() } else { format!("{} (no Rust)", target.triple) };
+        let groups = words(target.groups().iter().map(String::as_str).filter(|name| catalog.is_group(name)));
+        vec![target.name.clone(), triple, groups, images, words(target.cpus.iter().map(|cpu| &*cpu.name))]
     }));
     table(&rows)
 }
@@ -101,6 +104,9 @@ fn details(catalog: &Catalog, target: &Target) -> String {
         words(target.aliases.iter().map(|a| &**a)),
         table(&cpus)
     );
+    if !target.old_glibc_versions().is_empty() {
+        text += &format!("\nWith --glibc: {}\n", target.old_glibc_versions().join(", "));
+    }
     if !images.is_empty() {
         let mut rows = vec![["IMAGE", "PAGES", "CPUS"].map(String::from).to_vec()];
         rows.extend(
@@ -124,6 +130,10 @@ fn as_json(catalog: &Catalog, target: &Target) -> serde_json::Value {
         "triple": target.triple,
         "isa": target.isa,
         "libc": target.libc,
+        "os": target.os.to_string(),
+        "rust": target.has_rust,
+        "groups": target.groups(),
+        "old_glibc": target.old_glibc_versions(),
         "aliases": target.aliases,
         "default_cpu": target.default_cpu,
         "cpus": cpus.collect::<Vec<_>>(),

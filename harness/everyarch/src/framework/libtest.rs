@@ -16,7 +16,11 @@ use crate::os::launch::Launch;
 const DEPRECATION: &str = "warning: `--logfile` is deprecated\n";
 
 /// A program with libtest's own `main`.
-pub(crate) struct Libtest(pub(crate) Launch);
+pub(crate) struct Libtest {
+    pub(crate) launch: Launch,
+    /// Whether the target cannot unwind, so that a failing test ends the process and gets no line in the log.
+    pub(crate) panic_aborts: bool,
+}
 
 /// The name in a line of a list.
 pub(super) fn listed_name(line: &str) -> Option<&str> {
@@ -35,13 +39,18 @@ fn parse_list(text: &str) -> Option<Vec<&str>> {
 
 impl Protocol for Libtest {
     fn program(&self) -> Option<&Launch> {
-        Some(&self.0)
+        Some(&self.launch)
     }
 
     fn list<'a>(&'a self, selection: &'a Selection, cell: &dyn Ask) -> Result<Box<dyn Suite + 'a>> {
-        let answer = cell.ask_once(self.0.clone().with_args(["--list"]).with_args(selection.ignored().flag()))?;
+        let answer = cell.ask_once(self.launch.clone().with_args(["--list"]).with_args(selection.ignored().flag()))?;
         match parse_list(&String::from_utf8_lossy(&answer.stdout)).filter(|_| answer.succeeded()) {
-            Some(names) => Ok(Box::new(Listed { launch: &self.0, selection, tests: TestId::each(names) })),
+            Some(names) => Ok(Box::new(Listed {
+                launch: &self.launch,
+                panic_aborts: self.panic_aborts,
+                selection,
+                tests: TestId::each(names),
+            })),
             None => Err(answer.failure("no whole list of tests came, and the program")),
         }
     }
@@ -49,6 +58,7 @@ impl Protocol for Libtest {
 
 struct Listed<'a> {
     launch: &'a Launch,
+    panic_aborts: bool,
     selection: &'a Selection,
     tests: Vec<TestId>,
 }
@@ -106,7 +116,17 @@ impl Suite for Listed<'_> {
         };
         let mut waiting = tests.iter();
         let running = waiting.by_ref().take(threads).collect();
-        (launch, Box::new(LogReader { tests, running, waiting, lines: Lines::default(), log: Vec::new() }))
+        (
+            launch,
+            Box::new(LogReader {
+                tests,
+                running,
+                waiting,
+                lines: Lines::default(),
+                log: Vec::new(),
+                panic_aborts: self.panic_aborts,
+            }),
+        )
     }
 }
 
@@ -117,6 +137,7 @@ struct LogReader<'a> {
     waiting: std::slice::Iter<'a, TestId>,
     lines: Lines,
     log: Vec<u8>,
+    panic_aborts: bool,
 }
 
 impl Reader for LogReader<'_> {
@@ -157,6 +178,11 @@ impl Reader for LogReader<'_> {
         let is_full = |line: &str| line.contains("error: io error when listing tests") && line.contains("StorageFull");
         if verdicts.len() < self.tests.len() && exit == Some(&Exit::Code(101)) && output.lines().any(is_full) {
             return Err(Error::unavailable("libtest could not write its verdicts").output(output));
+        }
+        let has_panicked = exit == Some(&Exit::Signal(libc::SIGABRT)) && output.contains("panicked at ");
+        if let ([test], [], true) = (self.tests, &verdicts[..], self.panic_aborts && has_panicked) {
+            let verdicts = vec![(test.clone(), Verdict::of(Outcome::Fail))];
+            return Ok(Report { verdicts, fits_verdicts: true, output: own_words(&output, names[0]) });
         }
         let mut failed = false;
         for (test, verdict) in verdicts.iter_mut().filter(|(_, verdict)| verdict.outcome == Outcome::Fail) {

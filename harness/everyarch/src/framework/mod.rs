@@ -3,6 +3,7 @@
 //! A test may print anything and may call `exit(0)` half way. So verdicts come from side files, and only programs that
 //! have nothing else are judged by their exit status.
 
+pub(crate) mod embedded_test;
 pub(crate) mod gtest;
 pub(crate) mod libtest;
 mod log;
@@ -79,6 +80,11 @@ pub(crate) trait Suite: Sync {
 
     /// The verdict of a test that needs no run, and where it comes from.
     fn settled(&self, _test: &TestId) -> Option<(Verdict, Place)> {
+        None
+    }
+
+    /// The time that a test's own source gives it.
+    fn timeout(&self, _test: &TestId) -> Option<std::time::Duration> {
         None
     }
 

@@ -186,7 +186,16 @@ fn debt_of(
     // A lost guest may not have sent its last verdicts, so more tests may have been running than it seems.
     let knows_suspects = !ending.running.is_empty() && !ending.is_lost();
     let suspects = if knows_suspects { &ending.running[..] } else { batch.tests };
-    let dies_alike = |test: &TestId| outcome(test) == Some(ending.death());
+    // Where a panic cannot unwind, a plain failure ends the process too.
+    let fails_by_same_signal = |test: &TestId| {
+        let is_its_own =
+            |other: &&Attempt<'_>| other.purpose == Purpose::Alone && other.tests == std::slice::from_ref(test);
+        let mut own = attempts.iter().filter(is_its_own).filter_map(|other| other.ending);
+        matches!(ending.exit, Exit::Signal(_))
+            && outcome(test) == Some(Outcome::Fail)
+            && own.any(|alone| alone.is_orderly() && alone.exit == ending.exit)
+    };
+    let dies_alike = |test: &TestId| outcome(test) == Some(ending.death()) || fails_by_same_signal(test);
 
     let confirmed = || {
         let confirming = attempts.iter().filter(|other| other.purpose == Purpose::Confirm && other.ended_well());

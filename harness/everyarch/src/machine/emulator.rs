@@ -25,7 +25,7 @@ const HEADER: usize = 20;
 /// Holds an [`Emulator`], in the folder of its helpers.
 const FILE: &str = "emulator.json";
 
-/// The start of the ELF header that the programs of a target share.
+/// The start of the header that the programs of a target share.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Signature([u8; HEADER]);
 
@@ -42,6 +42,11 @@ impl Signature {
     /// Which bits count: the magic number, class, byte order and machine, and a type of executable or shared object.
     fn mask(&self) -> [u8; HEADER] {
         let mut mask = [0xff; HEADER];
+        // Of another format, only the magic number is known to be the same.
+        if !self.0.starts_with(goblin::elf::header::ELFMAG) {
+            mask[4..].fill(0);
+            return mask;
+        }
         mask[7..16].fill(0);
         mask[if self.0[5] == goblin::elf::header::ELFDATA2LSB { 16 } else { 17 }] = 0xfe;
         mask

@@ -84,8 +84,9 @@ pub(crate) fn search_folders(programs: &[Linkage]) -> Vec<Utf8PathBuf> {
 
 /// Checks the program's machine, its loader, and the libraries and symbol versions that it needs.
 pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
+    // The programs of some systems are not ELF files.
+    let Some(wanted) = kind_of(&kit.agent) else { return Ok(()) };
     let (program, name) = (Object::read(&launch.program)?, launch.program.display());
-    let wanted = kind_of(&kit.agent).unwrap_or_default();
     if program.kind != wanted {
         return Err(Error::unavailable(format!(
             "{name} is built for {}, but {} runs {wanted}",
@@ -96,7 +97,8 @@ pub(crate) fn check(launch: &Launch, target: &Target, kit: &Kit) -> Result<()> {
     if !runtime.locate(loader.as_ref()).exists() && !Path::new(loader).starts_with(&runtime.prefix) {
         return Err(Error::unavailable(format!(
             "{name} needs the loader {loader}, but {} has {}",
-            target.name, runtime.loader
+            target.name,
+            runtime.loader.as_ref().map_or("only static programs", |own| own.as_str())
         ))
         .help("it was built for another C library; `sysroot` in the target's `[tools]` can name that one"));
     }

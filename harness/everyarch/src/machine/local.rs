@@ -158,6 +158,7 @@ impl Local {
     }
 
     fn run_as(&self, command: Command, job: Job, watcher: &mut dyn Watcher) -> Result<Exit> {
+        let is_conversing = matches!(job.streams, Streams::Fed(_));
         let mut running = match self.start(command, &job.launch, job.streams) {
             Ok(running) => running,
             Err(_) if !job.launch.folder.is_dir() => {
@@ -183,7 +184,7 @@ impl Local {
             let pipes = sources.pipes.iter().map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN));
             poll_briefly(&mut pipes.chain(running.end_event()).collect::<Vec<_>>());
             // Waking for each few bytes would take CPU time from the tests.
-            if (1..512).contains(&sources.read_pipes(watcher)) {
+            if (1..512).contains(&sources.read_pipes(watcher)) && !is_conversing {
                 poll_briefly(running.end_event().as_mut_slice());
             }
             if last_tick.elapsed() >= TICK {

@@ -1,6 +1,8 @@
-//! Starts a process in a cell: natively, under qemu-user, in a guest or on a board, behind one trait.
+//! Starts a process in a cell: natively, under qemu-user, in a guest, on a board, or under the runtime of another
+//! system, behind one trait.
 
 pub(crate) mod attach;
+mod bare_metal;
 pub(crate) mod binfmt;
 mod catcher;
 pub(crate) mod checker;
@@ -8,6 +10,7 @@ mod debug;
 pub(crate) mod driving;
 mod emulator;
 pub(crate) mod follower;
+mod hosted;
 mod link;
 pub(crate) mod loadable;
 mod local;
@@ -18,7 +21,9 @@ mod shares;
 mod ssh;
 mod system;
 pub(crate) mod trace;
+mod wasm;
 mod watchers;
+mod wine;
 #[path = "../../embedded/agent/wire.rs"]
 mod wire;
 
@@ -31,12 +36,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Signal;
 
 use self::attach::Attachment;
+pub(crate) use self::bare_metal::WITHOUT_NAME;
 use self::checker::Checker;
 pub(crate) use self::debug::{Server, debug};
 pub(crate) use self::relay::relay_main;
 pub(crate) use self::shares::{Checking, Options};
 pub(crate) use self::watchers::{Answer, Foreground, ask};
-use crate::catalog::{Cell, Mode};
+use crate::catalog::{Cell, Mode, Os};
 use crate::model::error::Result;
 use crate::model::{Exit, Place, Versions};
 use crate::os::launch::Launch;
@@ -154,13 +160,21 @@ trait Backend {
     ) -> Result<Box<dyn Machine + 'a>>;
 }
 
-fn backend(mode: Mode) -> &'static dyn Backend {
-    match mode {
-        Mode::Native => &local::Native,
-        Mode::User => &local::QemuUser,
-        Mode::System => &system::QemuSystem,
-        Mode::Ssh => &ssh::Ssh,
+fn backend(cell: &Cell<'_>) -> &'static dyn Backend {
+    match (cell.target.os, cell.mode) {
+        (Os::Linux, Mode::Native) => &local::Native,
+        (Os::Linux, Mode::User) => &local::QemuUser,
+        (Os::Linux, Mode::System) => &system::QemuSystem,
+        (Os::Linux, Mode::Ssh) => &ssh::Ssh,
+        (Os::Wasi, _) => &wasm::Wasm,
+        (Os::Windows, _) => &wine::UnderWine,
+        (Os::None, _) => &bare_metal::BareMetal,
     }
+}
+
+/// For a backend that is not QEMU, and so has only the cpus of the target's file.
+fn refuse_other_cpu(cell: &Cell<'_>) -> Result<()> {
+    if cell.cpu.pinned { Ok(()) } else { Err(cell.unknown_cpu()) }
 }
 
 /// Makes the machine of a cell, fetching its emulator if need be.
@@ -170,7 +184,7 @@ pub(crate) fn open<'a>(
     kit: &Kit,
     options: &Options,
 ) -> Result<Box<dyn Machine + 'a>> {
-    backend(cell.mode).open(store, cell, kit, options)
+    backend(cell).open(store, cell, kit, options)
 }
 
 /// The host itself, for what is built to run there whatever the cell.
@@ -180,7 +194,7 @@ pub(crate) fn host(store: &Store, kit: &Kit) -> Result<impl Machine + use<>> {
 
 /// Fetches what a cell's machine needs from the network, and checks that its emulator knows its cpu.
 pub(crate) fn fetch(store: &Store, cell: &Cell<'_>) -> Result<()> {
-    match backend(cell.mode).fetch(store, cell)? {
+    match backend(cell).fetch(store, cell)? {
         Some(qemu) if !cell.cpu.pinned && !qemu.knows_model(cell.cpu.qemu(cell.mode))? => Err(cell.unknown_cpu()),
         _ => Ok(()),
     }

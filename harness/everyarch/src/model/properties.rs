@@ -15,7 +15,7 @@ const fn key(name: &'static str) -> Key {
 
 /// The instruction set, which targets that differ only in their C library share.
 pub(crate) const ISA: Key = key("isa");
-/// What answers system calls: one of the four values below.
+/// What answers system calls: one of the values below.
 pub(crate) const PLATFORM: Key = key("platform");
 /// As `uname -m` gives it.
 pub(crate) const MACHINE: Key = key("machine");
@@ -41,6 +41,11 @@ pub(crate) mod platform {
     pub(crate) const HOST: &str = "host";
     /// Another real machine.
     pub(crate) const BOARD: &str = "board";
+    pub(crate) const WASI: &str = "WASI";
+    pub(crate) const WINE: &str = "Wine";
+    pub(crate) const BARE_METAL: &str = "bare metal";
+    /// Those that are not Linux.
+    pub(crate) const OTHER_SYSTEMS: [&str; 3] = [WASI, WINE, BARE_METAL];
 }
 
 const FEATURE: &str = "feature.";

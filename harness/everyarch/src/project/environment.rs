@@ -75,7 +75,7 @@ impl Environment<'_> {
         let kit = self.kit;
         let mut tools = Variables::new();
         let pkg_config = self.pkg_config_folders();
-        let hosts_own = kit.runtime.is_none();
+        let hosts_own = kit.is_hosts_own;
         if hosts_own && kit.prefixes.is_empty() && kit.extra_flags.c.is_empty() {
             return Ok(tools);
         }
@@ -119,7 +119,7 @@ impl Environment<'_> {
             }
         }
         if !kit.is_host {
-            set(&format!("CARGO_TARGET_{}_LINKER", self.target.env_triple()), &kit.tool(Tool::Cc));
+            set(&format!("CARGO_TARGET_{}_LINKER", self.target.env_triple()), &kit.linker);
         }
         // Cargo splits a runner at spaces, so it goes by a bare name.
         set(&format!("CARGO_TARGET_{}_RUNNER", self.target.env_triple()), &runner.name());

@@ -19,7 +19,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::environment::Environment;
-use crate::catalog::{Config, PackageSettings, Rule, Variant};
+use crate::catalog::{Config, Fit, PackageSettings, Rule, Target, Variant};
 use crate::framework::{Log, Protocol};
 use crate::machine::Work;
 use crate::machine::attach::Attachment;
@@ -36,6 +36,11 @@ pub(crate) trait Project: Sync {
 
     /// The project's build folder, in which ours lies.
     fn build_folder(&self) -> &Utf8Path;
+
+    /// What keeps it, or some of it, from `target`.
+    fn fit(&self, _target: &Target) -> Result<Option<Fit>> {
+        Ok(None)
+    }
 
     /// The Debian packages that it needs without having said so.
     fn debian_packages(&self) -> Vec<String> {

@@ -82,6 +82,7 @@ impl<'a> Run<'a> {
         cells: &'a [Cell<'a>],
         settings: Settings,
     ) -> Result<Self> {
+        session.forecast(&cells[plan.own_range()]);
         let threads = settings.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().context(|| "cannot start threads".into())?;

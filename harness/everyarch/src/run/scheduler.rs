@@ -115,7 +115,9 @@ impl Scheduler<'_> {
         let settings = if let [test] = tests { (self.policy.settings)(test.name()) } else { TestSettings::default() };
         let _shared = (!settings.alone).then(|| self.policy.turn.read());
         let _alone = settings.alone.then(|| self.policy.turn.write());
-        Attempter { timeout: settings.timeout.unwrap_or(attempter.timeout), ..*attempter }.attempt(tests, purpose)
+        let own = if let [test] = tests { attempter.suite.timeout(test) } else { None };
+        Attempter { timeout: settings.timeout.or(own).unwrap_or(attempter.timeout), ..*attempter }
+            .attempt(tests, purpose)
     }
 
     /// Runs a batch, and whatever it takes to give each of its tests an outcome.

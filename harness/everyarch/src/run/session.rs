@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::catalog::{Catalog, Cell, Config, Limits, Target, Variant};
+use crate::catalog::{Catalog, Cell, Config, Fit, Limits, Target, Variant};
 use crate::framework::VARIABLE_PREFIXES;
 use crate::machine::{self, Machine, Options, probe};
 use crate::model::digest;
 use crate::model::error::{Result, both};
 use crate::os::files;
 use crate::os::threads::join;
-use crate::project::{Environment, googletest};
+use crate::project::{Environment, Project, googletest};
 use crate::store::{Kit, Libraries, Rustc, Store};
 
 pub(crate) struct Session {
@@ -23,6 +23,8 @@ pub(crate) struct Session {
     pub(crate) libraries: Libraries,
     /// What every machine gets, whatever is built.
     pub(crate) options: Options,
+    /// See [`Limits::fits`].
+    pub(crate) fits: BTreeMap<String, Fit>,
     /// See [`Environment::task`].
     pub(crate) task: Option<usize>,
     variables: BTreeMap<String, String>,
@@ -65,6 +67,7 @@ impl Session {
                 ..Options::default()
             },
             variables,
+            fits: BTreeMap::new(),
             task: None,
             config,
             catalog,
@@ -75,6 +78,20 @@ impl Session {
 
     pub(crate) fn variant_name(&self) -> Option<&str> {
         self.variant.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// Notes which targets `project` does not fit.
+    pub(crate) fn note_fits(&mut self, project: &dyn Project) -> Result<()> {
+        for target in &self.catalog.targets {
+            self.fits.extend(project.fit(target)?.map(|fit| (target.name.clone(), fit)));
+        }
+        Ok(())
+    }
+
+    /// Says how much `cells` are about to fetch, if that is much.
+    pub(crate) fn forecast(&self, cells: &[Cell<'_>]) {
+        self.store
+            .forecast(super::by_target(cells).filter(|cells| !cells[0].runs_on_host()).map(|cells| cells[0].target));
     }
 
     /// Fetches all that `cells` need, which are of one target and either all native or all emulated.
@@ -143,6 +160,7 @@ impl Session {
             needs_packages: self.libraries.debian_packages.iter().any(|name| !googletest::provides(name)),
             needs_googletest: self.libraries.debian_packages.iter().any(|name| googletest::provides(name)),
             host: self.rustc.host().to_owned(),
+            fits: self.fits.clone(),
         }
     }
 

@@ -3,12 +3,11 @@
 //! No script is run. Its calls are read, with the variables that it sets to plain words.
 
 use std::collections::{BTreeMap, HashMap};
-use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::model::error::Result;
-use crate::os::{files, process};
+use crate::os::files;
 
 /// One choice for a name.
 #[derive(Debug, PartialEq)]
@@ -19,14 +18,8 @@ pub(super) struct Alternative {
     links: Vec<(Utf8PathBuf, Utf8PathBuf)>,
 }
 
-/// The choices that the package in the file `deb` offers.
-pub(super) fn offered_by(deb: &Utf8Path) -> Result<Vec<Alternative>> {
-    // dpkg-deb fails and prints nothing for a package that has no such script.
-    let script = process::capture(Command::new("dpkg-deb").arg("--info").arg(deb).arg("postinst"), || {})?;
-    Ok(parse(&String::from_utf8_lossy(&script.stdout)))
-}
-
-fn parse(script: &str) -> Vec<Alternative> {
+/// The choices that a package's install `script` offers.
+pub(super) fn offered_by(script: &str) -> Vec<Alternative> {
     let (mut variables, mut found) = (HashMap::<String, String>::new(), Vec::new());
     for line in script.replace("\\\n", " ").lines() {
         let mut words = shlex::split(line).unwrap_or_default();
@@ -112,7 +105,7 @@ fi"#;
         for file in ["usr/lib/a/fast/libx.so", "usr/lib/a/slow/libx.so", "usr/include/fast/x.h"] {
             files::write(tree.join(file), file).unwrap();
         }
-        link(&tree, parse(SCRIPT)).unwrap();
+        link(&tree, offered_by(SCRIPT)).unwrap();
         let read = |path| std::fs::read_to_string(tree.join(path)).unwrap();
         assert_eq!(read("usr/lib/a/libx.so"), "usr/lib/a/fast/libx.so");
         assert_eq!(read("usr/include/x.h"), "usr/include/fast/x.h");
@@ -125,7 +118,7 @@ fi"#;
         for _ in 0..100 {
             let at = rng.usize(..SCRIPT.len());
             let script = [&SCRIPT[..at], &crate::model::text::awkward_text(&mut rng), &SCRIPT[at..]].concat();
-            let offered = parse(&script);
+            let offered = offered_by(&script);
             assert!((2..=3).contains(&offered.len()), "{script}");
             assert!(offered.iter().all(|choice| !choice.links.is_empty()));
         }

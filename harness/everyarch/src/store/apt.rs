@@ -21,6 +21,8 @@ use crate::os::threads::lock;
 /// The Debian release that everything comes from.
 pub(super) const SUITE: &str = "trixie";
 pub(super) const SUITE_BEFORE: &str = "bookworm";
+/// The newest release that the keys of Ubuntu 22.04 vouch for. It has one that signs both of those above.
+const SUITE_WITH_KEYS: &str = "bullseye";
 /// Older lists may name packages that the mirror no longer has.
 const LIST_LIFETIME: Duration = Duration::from_secs(6 * 60 * 60);
 const HELPER: &str = "/usr/lib/apt/apt-helper";
@@ -30,35 +32,42 @@ const HELPER: &str = "/usr/lib/apt/apt-helper";
 pub(super) struct Cache {
     mirror: OnceLock<Result<Mirror>>,
     indexes: Mutex<HashMap<String, Arc<Index>>>,
-    host_arch: OnceLock<Result<String>>,
 }
 
 impl Store {
     /// Debian's name for this machine's architecture. It fails on a host that packages cannot be fetched on.
     pub(crate) fn host_arch(&self) -> Result<String> {
-        let find = || {
-            if let Some(tool) = ["apt-get", "dpkg", "dpkg-deb", HELPER].iter().find(|tool| files::which(tool).is_none())
-            {
-                return Err(Error::unavailable(format!(
-                    "tools are fetched only on Debian and Ubuntu; `{tool}` is missing"
-                ))
-                .help("name your own compiler, sysroot and QEMU under `[tools]` in .everyarch/targets/NAME.toml"));
-            }
-            Ok(process::run(Command::new("dpkg").arg("--print-architecture"))?.trim().to_owned())
-        };
-        self.apt.host_arch.get_or_init(find).clone()
+        self.need_apt("Debian's packages")?;
+        match std::env::consts::ARCH {
+            "x86_64" => Ok("amd64".into()),
+            "aarch64" => Ok("arm64".into()),
+            "x86" => Ok("i386".into()),
+            "powerpc64" => Ok("ppc64el".into()),
+            "arm" => Ok("armhf".into()),
+            same => Ok(same.into()),
+        }
+    }
+
+    fn need_apt(&self, what: &str) -> Result<()> {
+        match ["apt-get", HELPER].iter().find(|tool| files::which(tool).is_none()) {
+            Some(tool) => Err(Error::unavailable(format!("cannot fetch {what}: `{tool}` is missing")).help(
+                "run `everyarch fetch --export FILE` on a host with apt, and `everyarch fetch --import FILE` here; \
+                 or name your own tools under `[tools]` in .everyarch/targets/NAME.toml",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if apt cannot be asked for `what`.
+    pub(super) fn need_network(&self, what: &str) -> Result<()> {
+        self.need_online(what).and_then(|()| self.need_apt(what))
     }
 
     fn mirror(&self) -> Result<Mirror> {
         self.apt.mirror.get_or_init(|| Mirror::find(self)).clone()
     }
 
-    /// The packages of one Debian architecture.
-    pub(super) fn index(&self, arch: &str) -> Result<Arc<Index>> {
-        self.index_of(SUITE, arch)
-    }
-
-    /// The same in the release `suite`.
+    /// The packages of one Debian architecture in the release `suite`.
     pub(super) fn index_of(&self, suite: &str, arch: &str) -> Result<Arc<Index>> {
         let name = format!("{suite}-{arch}");
         self.host_arch()?;
@@ -92,21 +101,28 @@ impl Store {
         suite: &str,
         arch: &str,
     ) -> Result<impl Fn() -> Result<Command> + use<'w>> {
-        let mirror = self.mirror()?;
-        files::create_dir(work.join("parts"))?;
-        // The sources format splits at spaces, so the keyring is named in the settings instead.
-        files::write(work.join("sources.list"), format!("{kind} [arch={arch}] {} {suite} main\n", mirror.address))?;
-        fs::copy(&mirror.keyring, work.join("parts/debian.gpg")).at("read", &mirror.keyring)?;
-        let sources = format!(
-            "Dir::Etc::SourceList \"{work}/sources.list\";\nDir::Etc::SourceParts \"{work}/none\";\n\
-             Dir::Etc::Trusted \"{work}/none.gpg\";\nDir::Etc::TrustedParts \"{work}/parts\";\n\
-             APT::Architecture \"{arch}\";\nAPT::Architectures \"{arch}\";\n"
-        );
-        let command = move || apt("apt-get", work, &sources);
-        process::run(command()?.args(["update", "--error-on=any"])).map_err(|error| {
-            error.help("EVERYARCH_MIRROR names another Debian mirror, and EVERYARCH_KEYRING a newer keyring")
+        let mut mirror = self.mirror()?;
+        update(work, &mirror, kind, suite, arch).or_else(|refusal| {
+            let lacks_key =
+                refusal.output.as_ref().is_some_and(|said| said.contains("NO_PUBKEY") || said.contains("Missing key"));
+            if !lacks_key {
+                return Err(refusal);
+            }
+            mirror.keyring = self.newer_keyring(&mirror).or(Err(refusal))?;
+            update(work, &mirror, kind, suite, arch)
+        })
+    }
+
+    /// Debian's keys from the last update of [`SUITE_WITH_KEYS`].
+    fn newer_keyring(&self, mirror: &Mirror) -> Result<Utf8PathBuf> {
+        let tree = self.entry(super::SHARED, "newer-keyring", SUITE_WITH_KEYS, |staging| {
+            console::status("Fetching", format_args!("newer keys from Debian {SUITE_WITH_KEYS}"));
+            let work = self.scratch("apt")?;
+            let apt = update(&work, mirror, "deb", SUITE_WITH_KEYS, &self.host_arch()?)?;
+            process::run(apt()?.args(["download", super::mirror::KEYRING_PACKAGE]))?;
+            super::mirror::unpack_downloads(&work, &staging.dir)
         })?;
-        Ok(command)
+        super::mirror::keyring_in(&tree)
     }
 
     fn fetch_list(&self, suite: &str, arch: &str, list: &Utf8Path) -> Result<()> {
@@ -148,6 +164,35 @@ impl Store {
         bar.inc(package.size - counted);
         Ok((kept, in_use))
     }
+}
+
+/// The release that has the packages of the target's own architecture.
+pub(super) fn suite_of(target: &crate::catalog::Target) -> &str {
+    target.debian.as_ref().and_then(|debian| debian.suite.as_deref()).unwrap_or(SUITE)
+}
+
+/// See [`Store::updated_apt`].
+fn update<'w>(
+    work: &'w Utf8Path,
+    mirror: &Mirror,
+    kind: &str,
+    suite: &str,
+    arch: &str,
+) -> Result<impl Fn() -> Result<Command> + use<'w>> {
+    files::create_dir(work.join("parts"))?;
+    // The sources format splits at spaces, so the keyring is named in the settings instead.
+    files::write(work.join("sources.list"), format!("{kind} [arch={arch}] {} {suite} main\n", mirror.address))?;
+    fs::copy(&mirror.keyring, work.join("parts/debian.gpg")).at("read", &mirror.keyring)?;
+    let sources = format!(
+        "Dir::Etc::SourceList \"{work}/sources.list\";\nDir::Etc::SourceParts \"{work}/none\";\n\
+         Dir::Etc::Trusted \"{work}/none.gpg\";\nDir::Etc::TrustedParts \"{work}/parts\";\n\
+         APT::Architecture \"{arch}\";\nAPT::Architectures \"{arch}\";\n"
+    );
+    let command = move || apt("apt-get", work, &sources);
+    process::run(command()?.args(["update", "--error-on=any"])).map_err(|error| {
+        error.help("EVERYARCH_MIRROR names another Debian mirror, and EVERYARCH_KEYRING a newer keyring")
+    })?;
+    Ok(command)
 }
 
 /// The error for an architecture that a release does not have.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::pins::Sha256;
 use crate::model::error::{Error, Result};
 use crate::model::text::suggest;
 
@@ -11,7 +12,7 @@ pub(super) struct Package {
     pub(super) version: String,
     pub(super) file: String,
     pub(super) size: u64,
-    pub(super) sha256: String,
+    pub(super) sha256: Sha256,
     section: String,
     /// Whether it installs beside its twins of other architectures, as libraries do.
     co_installable: bool,
@@ -145,7 +146,7 @@ impl Follow {
         match self {
             Follow::Everything => true,
             // The host's own `libc6` stays, since the compiler runs with it.
-            Follow::AllButLibc => !["libc6-", "linux-libc-dev"].iter().any(|start| name.starts_with(start)),
+            Follow::AllButLibc => !["libc6-", "libc6.1-", "linux-libc-dev"].iter().any(|start| name.starts_with(start)),
             Follow::Libraries => package.is_library(),
             Follow::ForTarget => {
                 // What is in `admin` serves install scripts.
@@ -173,7 +174,7 @@ fn package(line: &str) -> Option<Package> {
         version: version.into(),
         file: file.into(),
         size: size.parse().ok()?,
-        sha256: sha256.into(),
+        sha256: sha256.to_owned().try_into().ok()?,
         section: section.into(),
         co_installable: multi_arch == "same",
         depends: format!("{depends},{early}"),
@@ -182,11 +183,8 @@ fn package(line: &str) -> Option<Package> {
 
 /// Orders Debian versions, as dpkg does.
 pub(super) fn newest_first(a: &str, b: &str) -> std::cmp::Ordering {
-    let holds = |relation| {
-        let status = std::process::Command::new("dpkg").args(["--compare-versions", a, relation, b]).status();
-        status.is_ok_and(|status| status.success())
-    };
-    holds("lt").cmp(&holds("gt"))
+    let parse = |text: &str| text.parse::<debversion::Version>().ok();
+    parse(b).cmp(&parse(a))
 }
 
 #[cfg(test)]
@@ -197,7 +195,8 @@ mod tests {
         let stanza = |&(name, version, section, more): &(&str, &str, &str, &str)| {
             format!(
                 "Package: {name}\nVersion: {version}\nDescription: x\n Depends: trap\n{more}\nSection: {section}\n\
-                 Filename: pool/{name}.deb\nSize: 7\nSHA256: ab\n"
+                 Filename: pool/{name}.deb\nSize: 7\nSHA256: {:064x}\n",
+                0xab
             )
         };
         Index::parse("riscv64", &Index::condense(&packages.iter().map(stanza).collect::<Vec<_>>().join("\n")))
@@ -220,6 +219,15 @@ mod tests {
         assert_eq!(Vec::from_iter(index.closure(&["git".into()], Follow::ForTarget).unwrap()), ["git", "perl"]);
         let error = index.closure(&["libsll-dev".into()], Follow::Nothing).unwrap_err();
         assert!(error.help.unwrap().contains("`libssl-dev`"));
+    }
+
+    #[test]
+    fn versions_are_in_the_order_of_dpkg() {
+        let newest = ["1:0.1", "6.12.100-1", "6.12.63-1+b1", "6.12.63-1", "6.12.63-1~bpo12+1", "6.12.63~rc1-1", "6.2"];
+        let mut sorted = newest;
+        fastrand::Rng::with_seed(1).shuffle(&mut sorted);
+        sorted.sort_by(|a, b| newest_first(a, b));
+        assert_eq!(sorted, newest);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::apt::suite_of;
 use super::index::Follow;
 use super::runtime::Runtime;
 use super::tree::Recipe;
@@ -13,7 +14,7 @@ use crate::model::error::{Context, Error, Result};
 use crate::os::files;
 
 /// Nearly every program loads these, and they load faster from memory than from a share.
-const IN_MEMORY: [&str; 4] = ["ld", "libc.", "libm.", "libgcc_s."];
+const IN_MEMORY: [&str; 8] = ["ld", "libc.", "libm.", "libgcc_s.", "libpthread.", "libdl.", "librt.", "libutil."];
 
 const INIT: &str = r#"#!/bin/busybox sh
 /bin/busybox --install -s /bin
@@ -47,7 +48,10 @@ impl Store {
             (None, Some(debian)) => {
                 let (what, packages) = (format!("BusyBox for {}", target.name), vec!["busybox-static".into()]);
                 let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: vec![] };
-                Ok(self.tree(&target.name, "busybox", &recipe)?.0.join("usr/bin/busybox"))
+                Ok(self
+                    .adjusted_tree(suite_of(target), &target.name, "busybox", &recipe, |_| Ok(()))?
+                    .0
+                    .join("usr/bin/busybox"))
             }
             (None, None) => Err(Error::usage(format!("a guest of {} needs a shell", target.name))
                 .help("name a static BusyBox as `busybox` in the target's `[tools]`")),
@@ -81,7 +85,9 @@ impl Store {
         let entry = self.entry(&target.name, "initramfs", key, |staging| {
             let mut copied = vec![("bin/busybox".into(), busybox.clone()), ("agent".into(), agent.to_owned())];
             copied.extend(dash.iter().map(|dash| ("bin/sh".into(), dash.clone())));
-            copied.push((runtime.loader.as_str().trim_start_matches('/').into(), runtime.locate(&runtime.loader)));
+            copied.extend(
+                runtime.loader.iter().map(|path| (path.as_str().trim_start_matches('/').into(), runtime.locate(path))),
+            );
             let named =
                 |folder: &Utf8Path, file: &Utf8PathBuf| (folder.join(file.file_name().unwrap_or("")), file.clone());
             let common = |file: &&Utf8PathBuf| {

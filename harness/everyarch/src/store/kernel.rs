@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::apt::suite_of;
 use super::index::newest_first;
-use super::{Store, Versions};
+use super::install::Order;
+use super::{Store, archive};
 use crate::catalog::{Image, Target};
 use crate::model::error::{Context, Error, Result};
 use crate::os::files;
-use crate::os::process;
 
 /// What the agent needs. A kernel that has one of these built in has no file for it.
 const NEEDED: [&str; 6] = ["virtio_pci", "virtio_mmio", "virtio_ccw", "virtio_console", "9pnet_virtio", "9p"];
@@ -32,15 +32,17 @@ impl Store {
         let mut stamps: Vec<_> =
             own_modules.values().chain(&wanted.file).map(|file| (file, files::stamp(file))).collect();
         stamps.sort();
-        let key = (super::apt::SUITE, &wanted.debian, &wanted.load, stamps);
-        let entry = self.entry(&target.name, "kernel", key, |staging| {
+        let flavour = wanted.debian.as_deref().map(|name| Flavour::of(target, image, name)).transpose()?;
+        let pin = flavour.as_ref().map(Flavour::pin).unwrap_or_default();
+        let key = (&pin, self.pins()?.packages.get(&pin), &wanted.load, stamps);
+        let entry = self.entry_at(self.place_among(&self.entries, &target.name, "kernel", key), |staging| {
             let work = self.scratch("kernel")?;
-            let (file, modules, version) = match (&wanted.file, &wanted.debian) {
-                (Some(file), _) => (file.clone(), own_modules.clone(), None),
-                (None, flavour) => {
-                    let (file, version) = self.fetch_kernel(target, flavour.as_deref().unwrap_or_default(), &work)?;
+            let (file, modules, version) = match &flavour {
+                Some(flavour) => {
+                    let (file, version) = self.fetch_kernel(flavour, &work)?;
                     (file, find_modules(&work), version)
                 }
+                None => (wanted.file.clone().unwrap_or_default(), own_modules.clone(), None),
             };
             fs::copy(&file, staging.dir.join("kernel")).at("read the kernel", &file)?;
             if let Some(absent) = wanted.load.iter().find(|name| !modules.contains_key(&name.replace('-', "_"))) {
@@ -64,32 +66,67 @@ impl Store {
     }
 
     /// Unpacks the newest kernel of a flavour that the mirror serves, and gives its file and version.
-    fn fetch_kernel(&self, target: &Target, flavour: &str, into: &Utf8Path) -> Result<(Utf8PathBuf, Option<String>)> {
-        let what = format!("Debian's {flavour} kernel");
-        self.need_network(&what)?;
-        let debian = target.debian.as_ref().ok_or_else(|| {
-            Error::usage(format!("{} has no `[debian]` table, so its images need a kernel `file`", target.name))
-        })?;
-        let index = self.index(&debian.arch)?;
-        let is_kernel = |name: &&str| {
-            let release = name.strip_prefix("linux-image-").and_then(|rest| rest.strip_suffix(&format!("-{flavour}")));
-            release.is_some_and(|release| release.starts_with(|c: char| c.is_ascii_digit()) && !release.contains('-'))
+    fn fetch_kernel(&self, flavour: &Flavour<'_>, into: &Utf8Path) -> Result<(Utf8PathBuf, Option<String>)> {
+        let Flavour { suite, arch, name } = *flavour;
+        let choose = || {
+            let index = self.index_of(suite, arch)?;
+            let choice = |start: &str| {
+                let is_part = |package: &&str| {
+                    let release = package.strip_prefix(start).and_then(|rest| rest.strip_suffix(&format!("-{name}")));
+                    release.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()) && !it.contains('-'))
+                };
+                let mut found: Vec<_> = index.names().filter(is_part).flat_map(|part| index.versions(part)).collect();
+                found.sort_by(|a, b| newest_first(&a.version, &b.version));
+                found
+            };
+            // Since Debian 14 a kernel and its modules are two packages, which must be of one version.
+            let halves =
+                ["linux-binary-", "linux-modules-"].map(|start| Vec::from_iter(choice(start).into_iter().take(1)));
+            Ok(if halves[0].is_empty() { vec![choice("linux-image-")] } else { halves.to_vec() })
         };
-        let mut kernels: Vec<_> = index.names().filter(is_kernel).flat_map(|name| index.versions(name)).collect();
-        kernels.sort_by(|a, b| newest_first(&a.version, &b.version));
-        let versions: Versions = self.install(&what, &[kernels], &[], into)?;
-        let is_image = |file: &Utf8PathBuf| file.file_name().is_some_and(|name| name.starts_with("vmlinu"));
-        let file = files::list(&into.join("boot")).into_iter().find(is_image);
-        let file = file.ok_or_else(|| Error::usage(format!("Debian has no `{flavour}` kernel for {}", debian.arch)))?;
+        let order = Order { what: &format!("Debian's {name} kernel"), pin: &flavour.pin(), only: &[] };
+        let versions = self.install(&order, choose, into)?;
+        let file = files_under(into).find(|file| file.file_name().is_some_and(|name| name.starts_with("vmlinu")));
+        let file = file.ok_or_else(|| Error::usage(format!("Debian has no `{name}` kernel for {arch}")))?;
         Ok((file, versions.into_values().next()))
     }
 }
 
+/// One of Debian's kernels.
+struct Flavour<'a> {
+    suite: &'a str,
+    arch: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Flavour<'a> {
+    fn of(target: &'a Target, image: &'a Image, name: &'a str) -> Result<Self> {
+        let arch =
+            image.kernel.arch.as_ref().or(target.debian.as_ref().map(|debian| &debian.arch)).ok_or_else(|| {
+                Error::usage(format!(
+                    "{} has no `[debian]` table, so its images need a kernel `file` or `arch`",
+                    target.name
+                ))
+            })?;
+        Ok(Flavour { suite: suite_of(target), arch, name })
+    }
+
+    /// What a bundle knows its packages by.
+    fn pin(&self) -> String {
+        format!("{} {} kernel {}", self.suite, self.arch, self.name)
+    }
+}
+
+fn files_under(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
+    let found = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    found.filter_map(|entry| Utf8PathBuf::try_from(entry.into_path()).ok())
+}
+
 /// The module files under `folder`, by the module's name.
 fn find_modules(folder: &Utf8Path) -> HashMap<String, Utf8PathBuf> {
-    let paths =
-        walkdir::WalkDir::new(folder).into_iter().flatten().filter_map(|e| Utf8PathBuf::try_from(e.into_path()).ok());
-    paths.filter_map(|path| Some((path.file_name()?.split_once(".ko")?.0.replace('-', "_"), path))).collect()
+    files_under(folder)
+        .filter_map(|path| Some((path.file_name()?.split_once(".ko")?.0.replace('-', "_"), path)))
+        .collect()
 }
 
 /// Adds a module to `order`, after those that it depends on.
@@ -102,7 +139,7 @@ fn add_module(
     let name = name.replace('-', "_");
     let known = visiting.contains(&name) || order.iter().any(|(added, _)| *added == name);
     let Some(path) = modules.get(&name).filter(|_| !known) else { return Ok(()) };
-    let code = decompress(path)?;
+    let code = archive::read(path)?;
     let depends = code.split(|&byte| byte == 0).find_map(|text| text.strip_prefix(b"depends="));
     visiting.push(name.clone());
     for needed in String::from_utf8_lossy(depends.unwrap_or_default()).split(',') {
@@ -110,20 +147,4 @@ fn add_module(
     }
     order.push((name, code));
     Ok(())
-}
-
-fn decompress(path: &Utf8Path) -> Result<Vec<u8>> {
-    let bytes = fs::read(path).at("read", path)?;
-    let tool = match path.extension() {
-        Some("xz") => {
-            let mut code = Vec::new();
-            return lzma_rs::xz_decompress(&mut &bytes[..], &mut code).map(|()| code).at("decompress", path);
-        }
-        Some("gz") => "gzip",
-        Some("zst") => "zstd",
-        _ => return Ok(bytes),
-    };
-    let mut command = Command::new(tool);
-    let output = process::capture(command.args(["-dc", path.as_str()]), || {})?;
-    if output.status.success() { Ok(output.stdout) } else { Err(process::failed(&command, &output)) }
 }

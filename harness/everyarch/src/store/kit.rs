@@ -2,13 +2,15 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::agent::Agent;
 use super::index::Follow;
 use super::profiler::Profiler;
 use super::runtime::Runtime;
-use super::toolchain::{Compiler, Invocation};
+use super::toolchain::{Compiler, Dialect, Invocation, RUST_LINKER};
 use super::tree::Recipe;
+use super::wrapper::ForCxx;
 use super::{Rustc, Staging, Store, Tool, Versions, Wrapper};
-use crate::catalog::{Debian, Target};
+use crate::catalog::{Debian, Os, Target};
 use crate::model::error::{Error, Result, both};
 use crate::os::elf::kind_of;
 use crate::os::threads::join;
@@ -35,6 +37,10 @@ pub(crate) struct ExtraFlags {
 pub(crate) struct Kit {
     pub(crate) extra_flags: ExtraFlags,
     bin: Utf8PathBuf,
+    /// Why Rust cannot be built for the target, if it cannot. Rust's folders below are then empty.
+    pub(crate) lacks_rust: Option<Error>,
+    /// What rustc is to link with.
+    pub(crate) linker: Utf8PathBuf,
     /// A Rust sysroot with the standard library of the host and of the target.
     pub(crate) rust_sysroot: Utf8PathBuf,
     /// The sysroot of the target's standard library, if it is not the toolchain's own.
@@ -42,10 +48,15 @@ pub(crate) struct Kit {
     /// Where a program that links Rust's standard library dynamically finds it.
     pub(crate) std_libraries: Utf8PathBuf,
     pub(crate) agent: Utf8PathBuf,
-    /// The loader and all libraries. Native mode with the host's own has none.
+    /// The loader and all libraries. Native mode with the host's own has none, and neither have other systems.
     pub(crate) runtime: Option<Runtime>,
     /// The same without the project's libraries.
     pub(crate) base_runtime: Option<Runtime>,
+    /// Where the compiler keeps the libraries that programs load, on a system that has no `runtime`.
+    pub(crate) compiler_libraries: Vec<Utf8PathBuf>,
+    pub(crate) takes_cxx_from_zig: bool,
+    /// Whether the compiler and the C library are the host's own.
+    pub(crate) is_hosts_own: bool,
     /// Whether the target is the host's own triple.
     pub(crate) is_host: bool,
     /// Whether its programs run without an emulator.
@@ -98,15 +109,18 @@ impl Store {
         native: bool,
         extra: &ExtraFlags,
     ) -> Result<Kit> {
-        rustc.check_age()?;
         let hosts_own = native && wanted.debian_packages.is_empty();
         let find_compiler = || if hosts_own { self.host_compiler(target) } else { self.compiler(target) };
         let c_side = || both((find_compiler(), self.packages(target, &wanted.debian_packages)));
-        let ((compiler, packages), std) = both(join(c_side, || rustc.std_for(self, target)))?;
-        let agent = super::agent::build(self, target, rustc, &std, &compiler, &[])?;
+        let (c_side, rust_side) = join(c_side, || rustc.std_for(self, target));
+        let (compiler, packages) =
+            c_side.map_err(|error| both((Err::<(), _>(error.clone()), rust_side.clone())).err().unwrap_or(error))?;
+        let agents = Agent { store: self, target, rustc, std: &rust_side, compiler: &compiler };
+        let agent = agents.build(&[])?;
+        let std = rust_side.clone().unwrap_or_else(|_| rustc.sysroot.clone());
 
         let mut versions = compiler.versions.clone();
-        versions.insert("rustc".into(), rustc.version().into());
+        versions.extend(rustc.is_installed().then(|| ("rustc".into(), rustc.version().into())));
         let packages = packages.map(|(tree, all)| {
             versions.extend(all.into_iter().filter(|(name, _)| wanted.debian_packages.contains(name)));
             tree
@@ -123,28 +137,29 @@ impl Store {
             all.filter(|folder| folder.is_dir()).collect()
         };
         let library_folders = within(&[&format!("lib/{multiarch}"), "lib64", "lib"]);
-        let gather = |more| (!hosts_own).then(|| Runtime::gather(self, target, &compiler, more, &agent)).transpose();
+        let has_runtime = !hosts_own && target.os == Os::Linux;
+        let gather = |more| has_runtime.then(|| Runtime::gather(self, target, &compiler, more, &agent)).transpose();
         let (base_runtime, runtime) = (gather((&[], None))?, gather((&library_folders, packages.as_deref()))?);
 
         let mut flags = Vec::from_iter(compiler.sysroot_flag());
         flags.extend(within(&["include", &format!("include/{multiarch}")]).iter().map(|f| format!("-isystem{f}")));
         let mut link =
             |option: &str, value: &str| flags.extend(["-Xlinker", option, "-Xlinker", value].map(String::from));
-        library_folders.iter().for_each(|folder| link("-rpath-link", folder.as_str()));
+        if matches!(compiler.cc.dialect, Dialect::Gcc) && target.os == Os::Linux {
+            library_folders.iter().for_each(|folder| link("-rpath-link", folder.as_str()));
+        }
         if native {
             let folders = runtime.as_ref().map_or_else(|| library_folders.clone(), |runtime| vec![runtime.libraries()]);
             folders.iter().for_each(|folder| link("-rpath", folder.as_str()));
-            runtime.iter().for_each(|runtime| link("--dynamic-linker", runtime.locate(&runtime.loader).as_str()));
+            if let Some(loader) = runtime.as_ref().and_then(|runtime| Some(runtime.locate(runtime.loader.as_ref()?))) {
+                link("--dynamic-linker", loader.as_str());
+            }
             flags.extend((!folders.is_empty()).then(|| "-Wl,--disable-new-dtags".to_owned()));
         }
         flags.extend(library_folders.iter().map(|folder| format!("-L{folder}")));
 
         // With no emulator to lead it to its C library, the agent must be linked as the tests are.
-        let agent = if native && !hosts_own {
-            super::agent::build(self, target, rustc, &std, &compiler, &flags)?
-        } else {
-            agent
-        };
+        let agent = if native && !hosts_own { agents.build(&flags)? } else { agent };
 
         let is_host = target.triple == rustc.host();
         let marks = !native && kind_of(&agent) == kind_of("/proc/self/exe");
@@ -163,13 +178,25 @@ impl Store {
         };
         let key = (wrappers.all("".as_ref()), role::own_path()?.into_os_string(), rustc, &std, &compiler);
         let entry = self.entry(&target.name, "kit", key, |staging| wrappers.write(staging))?;
+        let rust_sysroot = entry.join("rust");
+        let rusts = |folder: Utf8PathBuf| if rust_side.is_ok() { folder } else { entry.join("none") };
+        let std_sysroot = if std == rustc.sysroot { &std } else { &rust_sysroot };
         Ok(Kit {
+            linker: if compiler.rust_links_itself {
+                RUST_LINKER.into()
+            } else {
+                entry.join("bin").join(Tool::Cc.name())
+            },
+            std_libraries: rusts(std_sysroot.join(format!("lib/rustlib/{}/lib", target.triple))),
+            toolchain: if rustc.is_installed() { rustc.sysroot.clone() } else { entry.join("none") },
+            lacks_rust: rust_side.clone().err(),
+            compiler_libraries: if target.os == Os::Linux { Vec::new() } else { compiler.library_folders(target)? },
+            is_hosts_own: hosts_own,
+            takes_cxx_from_zig: compiler.for_cxx.is_some(),
             extra_flags: extra.clone(),
             bin: entry.join("bin"),
-            rust_sysroot: entry.join("rust"),
+            rust_sysroot,
             built_std: Some(std.clone()).filter(|std| *std != rustc.sysroot),
-            std_libraries: if std == rustc.sysroot { std } else { entry.join("rust") }
-                .join(format!("lib/rustlib/{}/lib", target.triple)),
             agent,
             runtime,
             base_runtime,
@@ -181,7 +208,6 @@ impl Store {
             packages,
             sysroot: compiler.sysroot,
             tool_prefix: compiler.tool_prefix,
-            toolchain: rustc.sysroot.clone(),
             versions,
         })
     }
@@ -220,6 +246,7 @@ impl Wrappers<'_> {
         for (tool, wrapper) in tools.into_iter().zip(self.all(&staging.place)) {
             wrapper.write(&staging.dir.join("bin"), tool)?;
         }
+        files::create_dir(staging.dir.join("none"))?;
         let sysroot = staging.dir.join("rust");
         files::symlink(self.rustc.sysroot.join("bin"), sysroot.join("bin"))?;
         for (triple, from) in [(self.rustc.host(), &*self.rustc.sysroot), (&self.target.triple, self.std)] {
@@ -230,15 +257,22 @@ impl Wrappers<'_> {
 
     fn all(&self, kit: &Utf8Path) -> [Wrapper; 4] {
         let Compiler { cc, cxx, .. } = self.compiler;
-        [self.c_tool(cc, "cc"), self.c_tool(cxx, "c++"), self.rust_tool("rustc", kit), self.rust_tool("rustdoc", kit)]
+        [
+            self.c_tool(cc, Tool::Cc),
+            self.c_tool(cxx, Tool::Cxx),
+            self.rust_tool("rustc", kit),
+            self.rust_tool("rustdoc", kit),
+        ]
     }
 
-    fn c_tool(&self, tool: &Invocation, hosts: &str) -> Wrapper {
+    fn c_tool(&self, tool: &Invocation, kind: Tool) -> Wrapper {
         let may_be_asked_for_host = (self.is_host || self.marks) && !self.hosts_own;
+        let (always, target) = (matches!(kind, Tool::Cxx), self.target.name.clone());
+        let hosts = if always { "c++" } else { "cc" };
         Wrapper::Compiler {
-            program: tool.program.clone(),
-            leading: tool.leading.clone(),
-            flags: [&self.flags[..], &tool.flags].concat(),
+            tool: tool.clone(),
+            flags: self.flags.clone(),
+            for_cxx: self.compiler.for_cxx.clone().map(|zig| ForCxx { target, zig, always }),
             for_host: may_be_asked_for_host.then(|| (self.target.triple.clone(), hosts.to_owned())),
             marks: self.marks,
             packed: self.compiler.packed.clone(),
@@ -246,7 +280,8 @@ impl Wrappers<'_> {
     }
 
     fn rust_tool(&self, tool: &str, kit: &Utf8Path) -> Wrapper {
-        let mut flags = [&self.target.rustflags[..], self.rust_flags].concat();
+        let for_linking = self.compiler.rust_flags(self.std != self.rustc.sysroot);
+        let mut flags = [&self.target.rustflags[..], &for_linking, self.rust_flags].concat();
         if self.std != self.rustc.sysroot {
             flags.push(format!("--sysroot={kit}/rust"));
         }

@@ -83,7 +83,7 @@ impl Store {
         let settings = ["-oDir::State::Status=/var/lib/dpkg/status", "-oDebug::NoLocking=true"];
         with_host_sources("apt-get", &work, &[&settings[..], &install].concat())?;
         for deb in files::list(&work.join("cache/archives")).iter().filter(|file| file.extension() == Some("deb")) {
-            super::tree::unpack(deb, &staging.dir, &[])?;
+            super::deb::unpack(deb, &staging.dir, &[])?;
         }
         super::tree::relate_links(&staging.dir)?;
 

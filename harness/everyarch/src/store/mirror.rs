@@ -10,6 +10,7 @@ use crate::os::console;
 use crate::os::files;
 use crate::os::process;
 
+pub(super) const KEYRING_PACKAGE: &str = "debian-archive-keyring";
 const KEYRINGS: [&str; 2] =
     ["usr/share/keyrings/debian-archive-keyring.gpg", "usr/share/keyrings/debian-archive-keyring.pgp"];
 /// Where `python-apt-common`, on Debian and Ubuntu alike, describes Debian's archive.
@@ -37,7 +38,7 @@ impl Mirror {
         };
         let keyring = match variable("EVERYARCH_KEYRING") {
             Some(path) => files::absolute(path)?,
-            None => host_file(store, "debian-archive-keyring", &KEYRINGS)?,
+            None => host_file(store, KEYRING_PACKAGE, &KEYRINGS)?,
         };
         Ok(Mirror { address: address.trim_end_matches('/').to_owned(), keyring })
     }
@@ -56,8 +57,7 @@ fn default_address(template: &str) -> Option<String> {
 
 /// The first of `paths` on the host, or else in a private copy of the host's `package`.
 fn host_file(store: &Store, package: &str, paths: &[&str]) -> Result<Utf8PathBuf> {
-    let find = |root: &Utf8Path| paths.iter().map(|path| root.join(path)).find(|path| path.exists());
-    if let Some(installed) = find("/".as_ref()) {
+    if let Ok(installed) = first_in("/".as_ref(), paths) {
         return Ok(installed);
     }
     let tree = store.entry(SHARED, package, (), |staging| {
@@ -65,10 +65,24 @@ fn host_file(store: &Store, package: &str, paths: &[&str]) -> Result<Utf8PathBuf
         let work = store.scratch("apt")?;
         super::apt::with_host_sources("apt-get", &work, &["update"])?;
         super::apt::with_host_sources("apt-get", &work, &["download", package])?;
-        let debs = files::list(&work).into_iter().filter(|file| file.extension() == Some("deb"));
-        debs.into_iter().try_for_each(|deb| super::tree::unpack(&deb, &staging.dir, &[]))
+        unpack_downloads(&work, &staging.dir)
     })?;
-    find(&tree).ok_or_else(|| Error::unavailable(format!("{package} lacks /{}", paths[0])))
+    first_in(&tree, paths)
+}
+
+fn first_in(root: &Utf8Path, paths: &[&str]) -> Result<Utf8PathBuf> {
+    let found = paths.iter().map(|path| root.join(path)).find(|path| path.exists());
+    found.ok_or_else(|| Error::unavailable(format!("{root} lacks {}", paths[0])))
+}
+
+pub(super) fn keyring_in(tree: &Utf8Path) -> Result<Utf8PathBuf> {
+    first_in(tree, &KEYRINGS)
+}
+
+/// Unpacks what `apt-get download` has left in `work`.
+pub(super) fn unpack_downloads(work: &Utf8Path, into: &Utf8Path) -> Result<()> {
+    let debs = files::list(work).into_iter().filter(|file| file.extension() == Some("deb"));
+    debs.into_iter().try_for_each(|deb| super::deb::unpack(&deb, into, &[]).map(drop))
 }
 
 #[cfg(test)]

@@ -6,8 +6,14 @@
 mod agent;
 mod alternatives;
 mod apt;
+mod archive;
+mod bundle;
+mod conda;
+mod deb;
+mod forecast;
 mod index;
 mod initramfs;
+mod install;
 mod kernel;
 mod kit;
 mod libclang;
@@ -15,6 +21,7 @@ mod manifest;
 mod mirror;
 pub(crate) mod packages;
 mod packed;
+mod pins;
 mod plugin;
 mod profiler;
 mod qemu;
@@ -26,12 +33,14 @@ mod system;
 mod toolchain;
 mod tree;
 mod upkeep;
+mod wasmedge;
+mod wine;
 mod wrapper;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
@@ -42,6 +51,7 @@ pub(crate) use self::qemu::Qemu;
 pub(crate) use self::runtime::Runtime;
 pub(crate) use self::rust::{Rustc, std_main};
 pub(crate) use self::upkeep::{DAY, DAYS_KEPT, Usage};
+pub(crate) use self::wine::Wine;
 pub(crate) use self::wrapper::{HOST_MARK_OFFSET, TESTS_LINKER, Tool, Wrapper};
 use crate::model::Versions;
 use crate::model::digest;
@@ -63,6 +73,11 @@ pub(crate) const OFFLINE: &str = "EVERYARCH_OFFLINE";
 
 pub(crate) struct Store {
     root: Utf8PathBuf,
+    /// Holds a folder for each group of entries.
+    entries: Utf8PathBuf,
+    pins: OnceLock<Result<pins::Pins>>,
+    /// Is there during an export.
+    gathered: Option<Mutex<pins::Gathered>>,
     offline: AtomicBool,
     scratch: Utf8PathBuf,
     /// Shared by every run, so that `clean` can wait for them.
@@ -119,6 +134,9 @@ impl Store {
         // Libraries that want a temporary folder get one that is cleaned up even after a kill.
         let _ = tempfile::env::override_temp_dir(scratch.as_std_path());
         Ok(Store {
+            entries: root.join("entries"),
+            pins: OnceLock::new(),
+            gathered: None,
             root,
             offline: offline.into(),
             scratch,
@@ -172,12 +190,20 @@ impl Store {
 
     /// The folder of everything that belongs to one target.
     pub(crate) fn group(&self, target: &str) -> Utf8PathBuf {
-        self.root.join("entries").join(target)
+        self.entries.join(target)
     }
 
     fn place_of(&self, group: &str, name: &str, key: impl Serialize) -> Utf8PathBuf {
         // Scripts in an entry hold its path, so a cache that was moved starts afresh.
         self.group(group).join(format!("{name}-{}", digest((&self.root, key))))
+    }
+
+    /// The place under `entries` of an entry that serves any target: in `group`, unless only another group has it.
+    fn place_among(&self, entries: &Utf8Path, group: &str, name: &str, key: impl Serialize) -> Utf8PathBuf {
+        let name = format!("{name}-{}", digest((&self.root, key)));
+        let own = entries.join(group).join(&name);
+        let others = || files::list(entries).into_iter().map(|group| group.join(&name)).find(|place| place.exists());
+        if own.exists() { own } else { others().unwrap_or(own) }
     }
 
     /// Gives an entry's folder, first calling `make` if there is none or it is damaged.
@@ -188,7 +214,10 @@ impl Store {
         key: impl Serialize,
         make: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<Utf8PathBuf> {
-        let place = self.place_of(group, name, key);
+        self.entry_at(self.place_of(group, name, key), make)
+    }
+
+    fn entry_at(&self, place: Utf8PathBuf, make: impl FnOnce(&Staging) -> Result<()>) -> Result<Utf8PathBuf> {
         // Waiting for another of our own threads is not worth a word.
         let turn = lock(&self.checked).entry(place.clone()).or_default().clone();
         let mut checked = lock(&turn);
@@ -257,7 +286,7 @@ impl Store {
     }
 
     /// Fails under `--offline`, saying that `what` is missing.
-    fn need_network(&self, what: &str) -> Result<()> {
+    fn need_online(&self, what: &str) -> Result<()> {
         if self.is_offline() {
             let error = Error::unavailable(format!("the cache lacks {what}, and --offline forbids fetching it"));
             return Err(error.help("run once without --offline, or `everyarch fetch TARGET`"));
@@ -270,7 +299,7 @@ impl Store {
     pub(crate) fn clean(&self, targets: &[&str]) -> Result<u64> {
         let _alone = self.wait_until_alone()?;
         let folders = match targets {
-            [] => ["entries", "debian", "logs", "last-runs"].map(|name| self.root.join(name)).to_vec(),
+            [] => ["entries", "pins", "debian", "logs", "last-runs"].map(|name| self.root.join(name)).to_vec(),
             _ => targets.iter().map(|target| self.group(target)).collect(),
         };
         let bytes = folders.iter().map(|folder| files::size(folder)).sum();

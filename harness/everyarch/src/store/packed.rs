@@ -4,23 +4,30 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::archive;
 use crate::model::error::{Context, Result};
-use crate::os::{files, process};
+use crate::os::files;
 
 /// The compilers for C++ and for link-time optimisation. That for C builds the probe.
 pub(super) const COMPILERS: [&str; 2] = ["cc1plus", "lto1"];
 /// A smaller static library stays as it is.
 const LARGE: u64 = 2 << 20;
+const LEVEL: u32 = 4;
 /// Made in a tree once its static libraries are unpacked.
 const DONE: &str = ".archives-unpacked";
 
 /// Replaces `file` by `file.gz`.
 pub(super) fn pack(file: &Utf8Path) -> Result<()> {
-    process::run(Command::new("gzip").args(["-4", "--no-name", "--force", file.as_str()]).env_remove("GZIP")).map(drop)
+    let compress = || {
+        let mut packed =
+            flate2::write::GzEncoder::new(File::create(format!("{file}.gz"))?, flate2::Compression::new(LEVEL));
+        std::io::copy(&mut File::open(file)?, &mut packed)?;
+        packed.finish().and_then(|_| fs::remove_file(file))
+    };
+    compress().at("compress", file)
 }
 
 /// Shell text that unpacks the program at `quoted` unless that is done. Several may run it at once.
@@ -52,12 +59,8 @@ pub(super) fn unpack_archives(tree: &Utf8Path) -> Result<()> {
     let turn = File::open(tree).at("open", tree)?;
     turn.lock().at("lock", tree)?;
     for packed in files_ending_in(tree, ".a.gz").collect::<Vec<_>>() {
-        let mut gzip = Command::new("gzip");
-        let output = process::capture(gzip.args(["-dc", packed.as_str()]).env_remove("GZIP"), || {})?;
-        if !output.status.success() {
-            return Err(process::failed(&gzip, &output).help("`everyarch clean` empties a damaged cache"));
-        }
-        files::write(packed.with_extension(""), output.stdout)?;
+        let whole = archive::read(&packed).map_err(|error| error.help("`everyarch clean` empties a damaged cache"))?;
+        files::write(packed.with_extension(""), whole)?;
         fs::remove_file(&packed).at("remove", &packed)?;
     }
     files::write(tree.join(DONE), "")

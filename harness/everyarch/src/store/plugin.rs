@@ -4,6 +4,7 @@ use std::process::Command;
 
 use camino::Utf8PathBuf;
 
+use super::pins::Portable;
 use super::{Rustc, SHARED, Store};
 use crate::embedded;
 use crate::model::error::Result;
@@ -14,7 +15,9 @@ const LIBRARY: &str = "libeveryarch_plugin.so";
 impl Store {
     /// Gives the plugin's library.
     pub(crate) fn plugin(&self, rustc: &Rustc) -> Result<Utf8PathBuf> {
-        let entry = self.entry(SHARED, "plugin", (embedded::PLUGIN, rustc), |staging| {
+        let wanted = Portable { group: SHARED, name: "plugin", identity: embedded::PLUGIN };
+        let entry = self.portable_entry(&wanted, rustc, |staging| {
+            rustc.check_age()?;
             let work = self.scratch("plugin")?;
             embedded::PLUGIN.iter().try_for_each(|(name, text)| files::write(work.join(name), text))?;
             let mut command = Command::new(rustc.program("rustc"));

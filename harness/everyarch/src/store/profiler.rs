@@ -57,7 +57,7 @@ impl Profiler {
             (&self.triple, &self.rustc, files::stamp(&self.rustc)),
             |staging| {
                 store.need_network("LLVM's library for profiles")?;
-                let index = store.index(arch)?;
+                let index = store.index_of(super::apt::SUITE, arch)?;
                 let versions = index
                     .names()
                     .filter_map(|name| name.strip_prefix("libclang-rt-")?.strip_suffix("-dev")?.parse::<u32>().ok());

@@ -58,35 +58,38 @@ impl Store {
     }
 
     pub(crate) fn qemu_system(&self, target: &Target, image: &Image) -> Result<Qemu> {
+        self.qemu_system_from(target, &image.qemu.program, &image.qemu.debian_packages)
+    }
+
+    /// The emulator `program`, from Debian's `packages` or with none, from the `PATH`.
+    pub(crate) fn qemu_system_from(&self, target: &Target, program: &str, packages: &[String]) -> Result<Qemu> {
         if let Some(own) = &target.tools.qemu_system {
             return self.own_qemu(target, own, "qemu-system");
         }
-        let boot = &image.qemu;
-        let Some(main) = boot.debian_packages.first() else {
-            return self.own_qemu(target, boot.program.as_ref(), "qemu-system");
+        let Some(main) = packages.first() else {
+            return self.own_qemu(target, program.as_ref(), "qemu-system");
         };
-        let packages = boot.debian_packages.clone();
-        let recipe =
-            Recipe { what: boot.program.clone(), arch: None, packages, follow: Follow::Libraries, only: vec![] };
+        let packages = packages.to_vec();
+        let recipe = Recipe { what: program.to_owned(), arch: None, packages, follow: Follow::Libraries, only: vec![] };
         // A package has the emulators of a whole family, and one has the firmware of all.
         let drop_others = |staging: &Staging| {
             let is_other = |path: &Utf8PathBuf| {
                 let name = path.file_name().unwrap_or_default();
                 name.starts_with("qemu-system-")
                     && name.ends_with(".real")
-                    && !is_or_leads_to(&staging.dir, &boot.program, path)
+                    && !is_or_leads_to(&staging.dir, program, path)
             };
             let is_for_other = |path: &Utf8PathBuf| {
                 let name = path.file_name().unwrap_or_default();
-                FIRMWARE.iter().any(|(start, family)| name.starts_with(start) && !boot.program.contains(family))
+                FIRMWARE.iter().any(|(start, family)| name.starts_with(start) && !program.contains(family))
             };
             let firmware = files::list(&staging.dir.join("usr/share/qemu")).into_iter().filter(is_for_other);
             let mut others = files::list(&staging.dir.join("usr/bin")).into_iter().filter(is_other).chain(firmware);
             others.try_for_each(|path| std::fs::remove_file(&path).at("remove", &path))
         };
-        let (tree, versions) = self.adjusted_tree(SUITE, &target.name, "qemu-system", &recipe, drop_others)?;
+        let (tree, versions) = self.adjusted_tree(SUITE, &target.name, program, &recipe, drop_others)?;
         let firmware = ["usr/share/qemu", "usr/share/seabios"].map(|folder| ["-L".into(), tree.join(folder).into()]);
-        Ok(Qemu::debians(tree.join("usr/bin").join(&boot.program), firmware.concat(), versions.get(main)))
+        Ok(Qemu::debians(tree.join("usr/bin").join(program), firmware.concat(), versions.get(main)))
     }
 
     fn own_qemu(&self, target: &Target, path: &Utf8Path, key: &str) -> Result<Qemu> {

@@ -130,14 +130,17 @@ impl Store {
         let description = self.download_source("qemu")?;
         let downloads = files::list(description.parent().unwrap_or(into));
         files::create_dir(into)?;
-        let xz = self.host_program("xz", &["xz-utils"])?;
-        for (part, depth) in [(".orig.tar.xz", 1), (".debian.tar.xz", 0)] {
-            let archive = downloads.iter().find(|file| file.as_str().ends_with(part));
-            let archive = archive.ok_or_else(|| Error::unavailable(format!("the source of QEMU has no {part}")))?;
-            let mut tar = Command::new("tar");
-            tar.args(["-x", "--no-same-owner", "-I", &quote(&xz), "-f", archive.as_str(), "-C", into.as_str()]);
-            process::run(tar.arg(format!("--strip-components={depth}")).env_remove("TAR_OPTIONS"))?;
-        }
+        let unpack = |part: &str, into: &Utf8Path| {
+            let path = downloads.iter().find(|file| file.as_str().ends_with(part));
+            let path = path.ok_or_else(|| Error::unavailable(format!("the source of QEMU has no {part}")))?;
+            let tar = std::fs::File::open(path).and_then(|file| super::archive::decompressed(part, file));
+            tar.and_then(|tar| super::archive::unpack(tar, into)).at("unpack", path)
+        };
+        // Upstream's archive has one folder at its top.
+        let outer = self.scratch("qemu-source")?;
+        unpack(".orig.tar.xz", &outer)?;
+        files::list(&outer).iter().try_for_each(|top| std::fs::rename(top, into)).at("create", into)?;
+        unpack(".debian.tar.xz", into)?;
         let (patch, patches) = (self.host_program("patch", &["patch"])?, into.join("debian/patches"));
         let series = files::read_text(patches.join("series"))?;
         for name in series.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next()) {

@@ -22,8 +22,8 @@ const HOST_SETTINGS: [(&[u8], &[u8]); 2] =
 #[derive(Clone, Debug)]
 pub(crate) struct Runtime {
     pub(crate) prefix: Utf8PathBuf,
-    /// The loader's path as programs ask for it.
-    pub(crate) loader: Utf8PathBuf,
+    /// The loader's path as programs ask for it. A target whose programs are all static has none.
+    pub(crate) loader: Option<Utf8PathBuf>,
     /// Where the libraries are under the prefix: `lib/MULTIARCH`.
     pub(crate) folder: Utf8PathBuf,
     /// Whether the C library is the user's, and not Debian's.
@@ -40,9 +40,12 @@ impl Runtime {
         (more, packages): (&[Utf8PathBuf], Option<&Utf8Path>),
         sample: &Utf8Path,
     ) -> Result<Self> {
-        let loader = loader_of(sample)
-            .ok_or_else(|| Error::unavailable(format!("programs for {} come out statically linked", target.name)))?;
         let folder = compiler.library_folder.clone();
+        let Some(loader) = loader_of(sample) else {
+            let prefix = store
+                .entry(&target.name, "static-runtime", (), |staging| files::create_dir(staging.dir.join(&folder)))?;
+            return Ok(Runtime { prefix, loader: None, folder, has_own_libc: compiler.has_own_libc });
+        };
         // What the user keeps may be rebuilt at any time, in any folder that libraries are taken from.
         let is_users = compiler.has_own_libc;
         let own = [more, &if is_users { compiler.library_folders(target)? } else { Vec::new() }].concat().into_iter();
@@ -97,7 +100,7 @@ impl Runtime {
                 store.add_libc_data(target, compiler, &staging.dir)
             },
         )?;
-        Ok(Runtime { prefix, loader, folder, has_own_libc: is_users })
+        Ok(Runtime { prefix, loader: Some(loader), folder, has_own_libc: is_users })
     }
 
     pub(crate) fn libraries(&self) -> Utf8PathBuf {

@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use rustc_build_sysroot::{SysrootBuilder, SysrootConfig};
 
+use super::pins::Portable;
 use super::{SHARED, Store, Tool, Wrapper};
-use crate::catalog::Target;
+use crate::catalog::{Os, Target};
 use crate::model::error::{Context, Error, Result};
 use crate::os::console::{self, Meter};
 use crate::os::files;
@@ -36,8 +37,12 @@ impl Rustc {
         CHOSEN.get_or_init(|| word.to_owned());
     }
 
-    /// The toolchain that cargo would use in `folder`.
+    /// The toolchain that cargo would use in `folder`. On a host with no Rust it has no version, and can build nothing.
     pub(crate) fn locate(folder: &Utf8Path) -> Result<Self> {
+        if std::env::var_os("RUSTC").is_none() && files::which("rustc").is_none() {
+            let details = format!("host: {}-unknown-linux-gnu", std::env::consts::ARCH);
+            return Ok(Rustc { sysroot: "/nonexistent".into(), details });
+        }
         let help = "everyarch needs a Rust toolchain; `rustup show` names the one that this project asks for";
         let ask = |words: &[&str]| {
             let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
@@ -76,10 +81,18 @@ impl Rustc {
         self.detail("LLVM version: ").split('.').next().and_then(|major| major.parse().ok()).unwrap_or_default()
     }
 
-    /// Refuses a toolchain that is too old.
+    pub(crate) fn is_installed(&self) -> bool {
+        !self.detail("release: ").is_empty()
+    }
+
+    /// Refuses a toolchain that is too old, or is not there.
     pub(crate) fn check_age(&self) -> Result<()> {
         if self.minor() >= OLDEST_MINOR {
             return Ok(());
+        } else if !self.is_installed() {
+            return Err(Error::unavailable("there is no `rustc` on the PATH").help(
+                "install Rust; without it only C, C++ and prebuilt programs run, in the cells of an imported bundle",
+            ));
         }
         let release = self.detail("release: ");
         Err(Error::usage(format!(
@@ -100,20 +113,23 @@ impl Rustc {
 
     /// The sysroot that holds the standard library for `target`: the toolchain's own, or one built from source.
     pub(crate) fn std_for(&self, store: &Store, target: &Target) -> Result<Utf8PathBuf> {
-        if self.has_std(target) {
+        self.check_age()?;
+        if !target.has_rust {
+            return Err(Error::usage(format!("{} has no Rust, only C and C++", target.name)));
+        } else if self.has_std(target) {
             return Ok(self.sysroot.clone());
         }
         let mut installed = false;
         let how = format!("{}{}", target.triple, target.rustflags.join(" "));
-        let built =
-            store.entry(&target.name, "std", (&self.details, how), |staging| match self.source(store, target)? {
-                Some(source) => self.build_std(store, target, &source, &staging.dir),
-                None => {
-                    let error = self.ask_for_rustup(target);
-                    installed = self.has_std(target);
-                    Err(error)
-                }
-            });
+        let wanted = Portable { group: &target.name, name: "std", identity: (&self.details, how) };
+        let built = store.portable_entry(&wanted, (), |staging| match self.source(store, target)? {
+            Some(source) => self.build_std(store, target, &source, &staging.dir),
+            None => {
+                let error = self.ask_for_rustup(target);
+                installed = self.has_std(target);
+                Err(error)
+            }
+        });
         if installed { Ok(self.sysroot.clone()) } else { built }
     }
 
@@ -123,37 +139,29 @@ impl Rustc {
         }
         let release = self.detail("release: ");
         // conda-forge has the source of stable releases only.
-        let Some(micromamba) = files::which("micromamba").filter(|_| !release.contains('-')) else { return Ok(None) };
+        if files::which("micromamba").is_none() || release.contains('-') {
+            return Ok(None);
+        }
         let entry = store.entry(SHARED, "rust-src", release, |staging| {
-            store.need_network(&format!("Rust's standard library for {}", target.name))?;
-            console::status("Fetching", format_args!("rust-src {release} from conda-forge"));
-            let _bar = console::bar("Downloading", "rust-src", Meter::Time);
-            let work = store.scratch("conda")?;
-            let mut command = Command::new(micromamba);
-            command.args([
-                "create",
-                "--yes",
-                "--quiet",
-                "--no-deps",
-                "--override-channels",
-                "--channel",
-                "conda-forge",
-            ]);
-            command.args(["--prefix", work.join("env").as_str(), &format!("rust-src=={release}")]);
-            command.env("MAMBA_ROOT_PREFIX", work.join("root")).env("CONDA_PKGS_DIRS", work.join("packages"));
-            command.env("MAMBA_REGISTER_ENVS", "false").env("XDG_CACHE_HOME", &work);
-            process::run(&mut command).map_err(|error| error.help(format!("or run `{}`", self.rustup_line(target))))?;
+            store.need_online(&format!("Rust's standard library for {}", target.name))?;
+            let fetched = store.conda_package("rust-src", release);
+            let fetched = fetched.map_err(|error| error.help(format!("or run `{}`", self.rustup_line(target))))?;
             let library = staging.dir.join("library");
-            std::fs::rename(work.join("env").join(SOURCE), &library).at("find Rust's source in", &work)?;
-            drop_generators(&library.join("stdarch"))?;
-            files::remove_dir(work)
+            std::fs::rename(fetched.join(SOURCE), &library).at("find Rust's source in", &fetched)?;
+            drop_generators(&library.join("stdarch"))
         })?;
         Ok(Some(entry.join("library")))
     }
 
     fn build_std(&self, store: &Store, target: &Target, source: &Utf8Path, into: &Utf8Path) -> Result<()> {
         let work = store.scratch("std")?;
-        let linker = store.compiler(target)?.write_linker(&work)?;
+        let (compiler, libraries) =
+            (store.compiler(target)?, into.join("lib/rustlib").join(&target.triple).join("lib"));
+        let mut flags = vec![format!("-Clinker={}", compiler.rust_linker(&work)?), format!("-L{work}")];
+        flags.extend(compiler.rust_flags(true));
+        // One library serves static and dynamic programs alike, and only this way does it get a shared form too.
+        flags.extend((target.libc.as_deref() == Some("musl")).then(|| "-Ctarget-feature=-crt-static".to_owned()));
+        let start_files = if target.os == Os::Windows { self.start_files(target, source, &work)? } else { Vec::new() };
         let what = format!("Rust's standard library for {}", target.name);
         console::status("Building", format_args!("{what} (once for rustc {})", self.detail("release: ")));
         let _bar = console::bar("Building", &what, Meter::Time);
@@ -179,7 +187,8 @@ impl Rustc {
             cargo: self.program("cargo"),
             details: self.details.clone(),
             triple: target.triple.clone(),
-            rustflags: [&[format!("-Clinker={linker}")], &own[..], &target.rustflags].concat(),
+            has_system: target.os != Os::None,
+            rustflags: [&flags, &own[..], &target.rustflags].concat(),
             source: source.to_owned(),
             into: into.to_owned(),
         };
@@ -189,7 +198,7 @@ impl Rustc {
             return Err(Error::unavailable(format!("cannot build {what}")).output(output.stderr));
         }
         // Each rlib holds its crate's metadata too.
-        for file in files::list(&into.join("lib/rustlib").join(&target.triple).join("lib")) {
+        for file in files::list(&libraries) {
             let is_in_rlib = || {
                 std::fs::metadata(file.with_extension("rlib"))
                     .ok()
@@ -200,7 +209,21 @@ impl Rustc {
                 std::fs::remove_file(&file).at("remove", &file)?;
             }
         }
+        for name in start_files {
+            files::link_or_copy(work.join(&name), libraries.join(&name))?;
+        }
         files::remove_dir(work)
+    }
+
+    /// Compiles the two objects that rustc puts around each program for MinGW into `folder`, and gives their names.
+    fn start_files(&self, target: &Target, source: &Utf8Path, folder: &Utf8Path) -> Result<Vec<String>> {
+        let compile = |stem: &str| {
+            let mut command = Command::new(self.program("rustc"));
+            command.args(["--emit=obj", "--cap-lints=allow", "--target", &target.triple, "--out-dir", folder.as_str()]);
+            process::run(command.arg(source.join(format!("rtstartup/{stem}.rs"))).env("RUSTC_BOOTSTRAP", "1"))?;
+            Ok(format!("{stem}.o"))
+        };
+        ["rsbegin", "rsend"].into_iter().map(compile).collect()
     }
 
     /// What rustup calls the toolchain, if it is one of rustup's.
@@ -249,6 +272,8 @@ struct StdJob {
     cargo: Utf8PathBuf,
     details: String,
     triple: String,
+    /// Without one, there are only `core` and `alloc`.
+    has_system: bool,
     rustflags: Vec<String>,
     source: Utf8PathBuf,
     into: Utf8PathBuf,
@@ -260,7 +285,7 @@ pub(crate) fn std_main(job: &std::path::Path) -> Result<()> {
     let version = rustc_version::version_meta_for(&job.details).context(|| "cannot read rustc's version".into())?;
     let std_features = ["panic-unwind", "backtrace"].map(String::from).to_vec();
     let built = SysrootBuilder::new(job.into.as_std_path(), &job.triple)
-        .sysroot_config(SysrootConfig::WithStd { std_features })
+        .sysroot_config(if job.has_system { SysrootConfig::WithStd { std_features } } else { SysrootConfig::NoStd })
         .rustflags(&job.rustflags)
         .rustc_version(version)
         .cargo(Command::new(&job.cargo))

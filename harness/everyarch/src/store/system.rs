@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::apt::{SUITE, SUITE_BEFORE, no_packages};
 use super::index::Follow;
+use super::pins::Portable;
 use super::toolchain::Compiler;
 use super::tree::Recipe;
 use super::{Kit, SHARED, Store};
@@ -52,17 +53,18 @@ impl Store {
     /// A tree with the `C.UTF-8` locale, whose compiled form depends on the byte order alone.
     fn locale(&self, endian: Endian) -> Result<Utf8PathBuf> {
         const ORDERS: [&str; 2] = ["--big-endian", "--little-endian"];
-        let entry = self.entry(SHARED, "locales", SUITE, |staging| {
-            let tree = self.host_tree("localedef", &["libc-bin", "locales"], |_| Ok(()))?;
-            for order in ORDERS {
-                let folder = staging.dir.join(&order[2..]).join("usr/lib/locale");
-                files::create_dir(&folder)?;
-                let mut compile = Command::new(tree.join("usr/bin/localedef"));
-                compile.args([order, "--no-archive", "-i", "C", "-f", "UTF-8"]).arg(folder.join("C.utf8"));
-                process::run(compile.env("I18NPATH", tree.join("usr/share/i18n")).env("LC_ALL", "C"))?;
-            }
-            self.discard(&tree)
-        })?;
+        let entry =
+            self.portable_entry(&Portable { group: SHARED, name: "locales", identity: SUITE }, (), |staging| {
+                let tree = self.host_tree("localedef", &["libc-bin", "locales"], |_| Ok(()))?;
+                for order in ORDERS {
+                    let folder = staging.dir.join(&order[2..]).join("usr/lib/locale");
+                    files::create_dir(&folder)?;
+                    let mut compile = Command::new(tree.join("usr/bin/localedef"));
+                    compile.args([order, "--no-archive", "-i", "C", "-f", "UTF-8"]).arg(folder.join("C.utf8"));
+                    process::run(compile.env("I18NPATH", tree.join("usr/share/i18n")).env("LC_ALL", "C"))?;
+                }
+                self.discard(&tree)
+            })?;
         Ok(entry.join(&ORDERS[usize::from(endian != Endian::Big)][2..]))
     }
 
@@ -83,7 +85,8 @@ impl Store {
         }
         // This entry keeps the answer, so that a later run need not ask the network.
         let fetch = || self.adjusted_tree(SUITE_BEFORE, &target.name, "gconv", &recipe, |_| Ok(()));
-        self.entry(&target.name, "charsets", &recipe, |staging| match fetch() {
+        let wanted = Portable { group: &target.name, name: "charsets", identity: &recipe };
+        self.portable_entry(&wanted, (), |staging| match fetch() {
             Err(error) if error == no_packages(SUITE_BEFORE, &debian.arch) => Ok(()),
             fetched => overlay(&fetched?.0, "usr", &staging.dir, &[]),
         })

@@ -1,30 +1,26 @@
 //! Unpacks Debian packages into a folder, and makes its programs run from there.
 
 use std::fs;
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use indicatif::HumanBytes;
 
 use super::apt::{SUITE, SUITE_BEFORE};
-use super::index::{Follow, Package};
-use super::{SHARED, Staging, Store, Versions, alternatives, manifest, packed};
+use super::index::Follow;
+use super::install::Order;
+use super::{SHARED, Staging, Store, Versions, manifest, packed};
 use crate::model::error::{Context, Error, Result};
-use crate::model::text::count;
 use crate::model::text::quote;
-use crate::os::console::{self, Meter};
 use crate::os::elf::loader_of;
 use crate::os::files;
 use crate::os::process;
-use crate::os::process::Running;
-use crate::os::threads::lock;
 
 /// What goes into a tree.
 #[derive(Debug, serde::Serialize)]
 pub(super) struct Recipe<'a> {
     /// For messages: "GCC for riscv64".
+    #[serde(skip)]
     pub(super) what: String,
     /// Debian's name of the architecture. Without one, the packages are the host's and their programs must run.
     pub(super) arch: Option<&'a str>,
@@ -37,16 +33,19 @@ pub(super) struct Recipe<'a> {
 /// Changes a tree that has just been unpacked.
 type Adjust = fn(&Staging) -> Result<()>;
 
-/// Packages above this size go as soon as they are unpacked, unless other trees take other parts of them. The rest go with
-/// the run.
-const LARGE: u64 = 8 << 20;
-const WORKERS: usize = 4;
-
-fn tree_key(suite: &str, recipe: &Recipe<'_>) -> impl serde::Serialize {
-    (suite, std::env::consts::ARCH, recipe)
+impl Recipe<'_> {
+    /// What a bundle knows its packages by.
+    fn pin(&self, suite: &str) -> String {
+        format!("{suite} {} {:?} {}", self.arch.unwrap_or("host"), self.follow, self.packages.join(" "))
+    }
 }
 
 impl Store {
+    fn place_of_tree(&self, suite: &str, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<Utf8PathBuf> {
+        let pinned = self.pins()?.packages.get(&recipe.pin(suite));
+        Ok(self.place_among(&self.entries, group, name, (suite, std::env::consts::ARCH, recipe, pinned)))
+    }
+
     /// Gives the entry that holds the packages of `recipe`, and their versions.
     pub(super) fn tree(&self, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<(Utf8PathBuf, Versions)> {
         self.adjusted_tree(SUITE, group, name, recipe, |_| Ok(()))
@@ -55,7 +54,9 @@ impl Store {
     /// The entry alone, from the release before if the mirror serves only that one's packages. Whichever is there is kept.
     pub(super) fn tree_of_either_release(&self, group: &str, name: &str, recipe: &Recipe<'_>) -> Result<Utf8PathBuf> {
         let from = |suite| self.adjusted_tree(suite, group, name, recipe, |_| Ok(())).map(|(tree, _)| tree);
-        if manifest::holds(&self.place_of(group, name, tree_key(SUITE_BEFORE, recipe))) {
+        if self.pins()?.packages.contains_key(&recipe.pin(SUITE_BEFORE))
+            || manifest::path(&self.place_of_tree(SUITE_BEFORE, group, name, recipe)?).exists()
+        {
             return from(SUITE_BEFORE);
         }
         from(SUITE).or_else(|first| from(SUITE_BEFORE).or(Err(first)))
@@ -70,13 +71,14 @@ impl Store {
         recipe: &Recipe<'_>,
         adjust: impl FnOnce(&Staging) -> Result<()>,
     ) -> Result<(Utf8PathBuf, Versions)> {
-        let tree = self.entry(group, name, tree_key(suite, recipe), |staging| {
-            self.need_network(&recipe.what)?;
-            let arch = recipe.arch.map_or_else(|| self.host_arch(), |arch| Ok(arch.to_owned()))?;
-            let index = self.index_of(suite, &arch)?;
-            let names = index.closure(&recipe.packages, recipe.follow)?;
-            let choices: Vec<_> = names.iter().map(|name| index.versions(name)).collect();
-            let versions = self.install(&recipe.what, &choices, &recipe.only, &staging.dir)?;
+        let tree = self.entry_at(self.place_of_tree(suite, group, name, recipe)?, |staging| {
+            let choose = || {
+                let arch = recipe.arch.map_or_else(|| self.host_arch(), |arch| Ok(arch.to_owned()))?;
+                let index = self.index_of(suite, &arch)?;
+                Ok(index.closure(&recipe.packages, recipe.follow)?.iter().map(|name| index.versions(name)).collect())
+            };
+            let order = Order { what: &recipe.what, pin: &recipe.pin(suite), only: &recipe.only };
+            let versions = self.install(&order, choose, &staging.dir)?;
             relate_links(&staging.dir)?;
             if recipe.arch.is_none() {
                 drop_unused(&staging.dir)?;
@@ -113,73 +115,6 @@ impl Store {
         let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: Vec::new() };
         Ok(self.tree(&target.name, "gdbserver", &recipe)?.0.join("usr/bin/gdbserver"))
     }
-
-    /// Downloads and unpacks one package of each list in `choices`: the first that the mirror serves.
-    pub(super) fn install(
-        &self,
-        what: &str,
-        choices: &[Vec<Package>],
-        only: &[String],
-        into: &Utf8Path,
-    ) -> Result<Versions> {
-        let mut queue: Vec<_> = choices.iter().filter(|choice| !choice.is_empty()).collect();
-        queue.sort_by_key(|choice| choice[0].size);
-        let bytes = queue.iter().map(|choice| choice[0].size).sum();
-        console::status("Fetching", format_args!("{what} ({}, {})", count(queue.len(), "package"), HumanBytes(bytes)));
-        let bar = console::bar("Downloading", what, Meter::Bytes(bytes));
-        let queue = std::sync::Mutex::new(queue);
-        let next = || lock(&queue).pop();
-        let offered = std::sync::Mutex::new(Vec::new());
-        // With `only`, tar makes the parent folders itself, and gives up if another tar makes one at that moment.
-        let picking = std::sync::Mutex::new(());
-        let work = || -> Result<Versions> {
-            let mut versions = Versions::new();
-            while let Some(choice) = next() {
-                let mut download = self.download(&choice[0], &bar).map(|deb| (&choice[0], deb));
-                for older in &choice[1..] {
-                    download =
-                        download.or_else(|first| self.download(older, &bar).map(|deb| (older, deb)).or(Err(first)));
-                }
-                let (package, (deb, _in_use)) = download.inspect_err(|_| lock(&queue).clear())?;
-                let turn = (!only.is_empty()).then(|| lock(&picking));
-                let unpacked = unpack(&deb, into, only).and_then(|()| alternatives::offered_by(&deb));
-                drop(turn);
-                if unpacked.is_err() || package.size > LARGE && only.is_empty() {
-                    let _ = fs::remove_file(&deb);
-                }
-                let choices = unpacked.inspect_err(|_| lock(&queue).clear())?;
-                lock(&offered).extend(choices);
-                versions.insert(package.name.clone(), package.version.clone());
-            }
-            Ok(versions)
-        };
-        let versions = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..WORKERS).map(|_| scope.spawn(work)).collect();
-            let done = workers.into_iter().map(|worker| worker.join().expect("a worker does not panic"));
-            done.collect::<Result<Vec<_>>>()
-        })?;
-        alternatives::link(into, std::mem::take(&mut lock(&offered)))?;
-        Ok(versions.into_iter().flatten().collect())
-    }
-}
-
-/// Unpacks the files of a package that match `only`, or all but its documentation.
-pub(super) fn unpack(deb: &Utf8Path, into: &Utf8Path, only: &[String]) -> Result<()> {
-    let mut reader = Command::new("dpkg-deb");
-    reader.arg("--fsys-tarfile").arg(deb).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut reader = Running::start(&mut reader).context(|| "cannot start dpkg-deb".into())?;
-    let mut tar = Command::new("tar");
-    tar.args(["-x", "--no-same-owner", "--wildcards", "-C", into.as_str()]).env_remove("TAR_OPTIONS");
-    tar.args(["doc", "man", "info", "locale", "lintian"].map(|folder| format!("--exclude=./usr/share/{folder}")));
-    tar.args(only).stdin(reader.child.stdout.take().expect("it is piped")).stderr(Stdio::piped());
-    let mut writer = Running::start(&mut tar).context(|| "cannot start tar".into())?;
-    drop(tar);
-    let mut complaints = Vec::new();
-    let _ = writer.child.stderr.take().expect("it is piped").read_to_end(&mut complaints);
-    if writer.wait(|| {})?.success() && reader.wait(|| {})?.success() {
-        return Ok(());
-    }
-    Err(Error::unavailable(format!("cannot unpack {deb}")).output(complaints))
 }
 
 /// Makes every link lead into the tree, and adds those that Debian's base system has from `/` into `/usr`.
@@ -209,7 +144,8 @@ fn drop_unused(tree: &Utf8Path) -> Result<()> {
 fn wrap_programs(staging: &Staging) -> Result<()> {
     let Staging { dir, place } = staging;
     let own_folders = files::list(&dir.join("usr/lib")).into_iter().map(|folder| folder.join("bin"));
-    let folders = ["usr/bin", "usr/libexec"].map(|folder| dir.join(folder)).into_iter().chain(own_folders);
+    let folders =
+        ["usr/bin", "usr/libexec", "usr/lib/gcc"].map(|folder| dir.join(folder)).into_iter().chain(own_folders);
     let programs = folders.flat_map(walkdir::WalkDir::new).flatten();
     let programs: Vec<_> = programs
         .filter(|entry| entry.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o100 != 0))

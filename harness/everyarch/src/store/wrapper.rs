@@ -13,8 +13,10 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::packed;
 use super::profiler::{self, Profiler};
+use super::toolchain::Invocation;
+use super::{Store, packed};
+use crate::catalog::Zig;
 use crate::model::Exit;
 use crate::model::error::{Context, Result};
 use crate::os::{elf, files, role};
@@ -51,9 +53,8 @@ impl Tool {
 pub(crate) enum Wrapper {
     /// A C or C++ compiler, which is also the linker.
     Compiler {
-        program: Utf8PathBuf,
-        /// What goes before the caller's arguments, and what goes after them.
-        leading: Vec<String>,
+        tool: Invocation,
+        /// What goes after the caller's arguments.
         flags: Vec<String>,
         /// The target's triple, and the compiler for code that is for the host although its triple is the same.
         for_host: Option<(String, String)>,
@@ -61,12 +62,39 @@ pub(crate) enum Wrapper {
         marks: bool,
         /// The tree whose static libraries may still be [`packed`].
         packed: Option<Utf8PathBuf>,
+        for_cxx: Option<ForCxx>,
     },
     /// rustc or rustdoc, which gets `flags` when it is asked for `triple`, and leaves the host's code alone.
     Rust { program: Utf8PathBuf, triple: String, flags: Vec<String>, profiler: Option<Profiler> },
     /// rustc for the standard library. As in an official build, the one crate that aborts is compiled to, or
     /// `panic = "abort"` could not be used.
     RustForStd { program: Utf8PathBuf },
+}
+
+/// zig, for a compiler that has no C++ library. It is fetched when it is first needed.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct ForCxx {
+    pub(super) target: String,
+    pub(super) zig: Zig,
+    /// Whether the wrapper is that for C++. The one for C gives way only in a link that names the C++ library.
+    pub(super) always: bool,
+}
+
+impl ForCxx {
+    /// zig, if a compiler that has `arguments` is to give way to it.
+    fn take_over(&self, arguments: &[OsString]) -> Result<Option<Invocation>> {
+        let words = expanded(arguments, quoted_words);
+        let has = |names: [&str; 2]| words.iter().any(|word| names.iter().any(|name| word == name));
+        if !self.always && !has(["-lstdc++", "-lc++"]) {
+            return Ok(None);
+        }
+        let mut zig = Store::inherited()?.zig(&self.target, &self.zig, "c++")?;
+        // Its default for musl is the opposite of GCC's.
+        zig.flags.extend(
+            (linked_program(arguments).is_some() && !has(["-static", "-static-pie"])).then(|| "-dynamic".into()),
+        );
+        Ok(Some(zig))
+    }
 }
 
 impl Wrapper {
@@ -95,18 +123,19 @@ impl Wrapper {
     pub(crate) fn run(&self, arguments: &[OsString]) -> Result<Exit> {
         let mut command = match self {
             Wrapper::Compiler { for_host: Some((triple, hosts)), .. } if builds_for_host(triple) => Command::new(hosts),
-            Wrapper::Compiler { program, leading, flags, marks, packed, .. } => {
+            Wrapper::Compiler { tool, flags, marks, packed, for_cxx, .. } => {
+                let zig = for_cxx.as_ref().map(|other| other.take_over(arguments)).transpose()?.flatten();
+                let tool = zig.as_ref().unwrap_or(tool);
                 if let Some(tree) = packed
-                    && packed::may_need_archives(&all_words(leading, arguments, flags))
+                    && packed::may_need_archives(&all_words(&tool.leading, arguments, flags))
                 {
                     packed::unpack_archives(tree)?;
                 }
-                let mut command = Command::new(program);
-                command.args(leading).args(arguments).args(flags);
+                let mut command = tool.command(arguments, flags);
                 return if *marks {
                     compile_and_mark(command, arguments)
                 } else {
-                    Err(command.exec()).at("start", program)
+                    Err(command.exec()).at("start", &tool.program)
                 };
             }
             Wrapper::Rust { program, .. } | Wrapper::RustForStd { program } => Command::new(program),
@@ -152,7 +181,7 @@ fn builds_for_host(triple: &str) -> bool {
 }
 
 /// `arguments`, with those of each `@FILE` in its place. `split` takes such a file apart.
-fn expanded(arguments: &[OsString], split: fn(&str) -> Vec<String>) -> Vec<OsString> {
+pub(super) fn expanded(arguments: &[OsString], split: fn(&str) -> Vec<String>) -> Vec<OsString> {
     let mut all = Vec::new();
     for word in arguments {
         match word.to_str().and_then(|word| std::fs::read_to_string(word.strip_prefix('@')?).ok()) {
@@ -170,7 +199,7 @@ fn all_words(leading: &[String], arguments: &[OsString], flags: &[String]) -> Ve
 }
 
 /// A C compiler's files of arguments are quoted as a shell's words are.
-fn quoted_words(text: &str) -> Vec<String> {
+pub(super) fn quoted_words(text: &str) -> Vec<String> {
     shlex::split(text).unwrap_or_default()
 }
 

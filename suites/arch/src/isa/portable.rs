@@ -59,7 +59,7 @@ pub(crate) use self::{cpu_full as io_load, cpu_full as io_store, cpu_full as io_
 pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
     cpu_full();
     cfg_select! {
-        any(target_arch = "mips", target_arch = "mips64") => {
+        any(target_arch = "mips", target_arch = "mips32r6", target_arch = "mips64", target_arch = "mips64r6") => {
             const BOTH_CACHES: usize = 3;
             // SAFETY: the call only cleans and invalidates caches.
             let status = unsafe { libc::syscall(libc::SYS_cacheflush, range.start, range.len(), BOTH_CACHES) };
@@ -76,6 +76,12 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
             let _ = range;
             Ok(())
         }
+        target_arch = "riscv32" => {
+            const FLUSH_ICACHE: libc::c_long = 259;
+            // SAFETY: the call only has every hart fetch its instructions afresh.
+            let status = unsafe { libc::syscall(FLUSH_ICACHE, range.start, range.end, 0usize) };
+            if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        }
         target_arch = "powerpc" => {
             use std::arch::asm;
             // No model has smaller cache blocks.
@@ -89,7 +95,7 @@ pub(crate) unsafe fn flush_icache(range: Range<usize>) -> io::Result<()> {
             }
             Ok(())
         }
-        target_arch = "sparc64" => {
+        any(target_arch = "sparc", target_arch = "sparc64") => {
             const FLUSH_O0: u32 = 0x81da_0000;
             const RETL: u32 = 0x81c3_e008;
             const NOP: u32 = 0x0100_0000;
@@ -135,7 +141,9 @@ mod tests {
 
     #[test]
     fn its_flush_succeeds_only_where_it_knows_how() {
-        let is_known = ["mips", "mips64", "arm", "x86", "powerpc", "sparc64"].contains(&std::env::consts::ARCH);
+        let is_known = ["mips", "arm", "x86", "powerpc", "riscv32", "sparc"]
+            .iter()
+            .any(|isa| std::env::consts::ARCH.starts_with(isa));
         let code = detect as *const () as usize;
         // SAFETY: a function is mapped, and at least a byte long.
         let result = unsafe { flush_icache(code..code + 1) }.map_err(|error| error.kind());

@@ -27,12 +27,20 @@ pub(crate) const TARGET: Option<Encodings> = match () {
     () if cfg!(any(target_arch = "x86", target_arch = "x86_64")) => Some(X86),
     () if cfg!(target_arch = "aarch64") => Some(AARCH64),
     () if cfg!(all(target_arch = "arm", target_has_atomic = "64")) => Some(ARMV7),
-    () if cfg!(target_arch = "riscv64") => Some(RISCV),
+    () if cfg!(any(target_arch = "riscv32", target_arch = "riscv64")) => Some(RISCV),
     () if cfg!(any(target_arch = "powerpc", target_arch = "powerpc64")) => Some(POWER),
     () if cfg!(target_arch = "s390x") => Some(S390X),
     () if cfg!(target_arch = "loongarch64") => Some(LOONGARCH),
-    () if cfg!(any(target_arch = "mips", target_arch = "mips64")) => Some(MIPS),
-    () if cfg!(target_arch = "sparc64") => Some(SPARC),
+    () if cfg!(any(
+        target_arch = "mips",
+        target_arch = "mips32r6",
+        target_arch = "mips64",
+        target_arch = "mips64r6"
+    )) =>
+    {
+        Some(MIPS)
+    }
+    () if cfg!(any(target_arch = "sparc", target_arch = "sparc64")) => Some(SPARC),
     () => None,
 };
 

@@ -57,6 +57,13 @@ fn the_status_of_a_pe_is_passed_on_and_named() {
     }
     let (code, _, errors) = shmemrun(&["-x", "STATUS=5", "SELF"], "");
     assert_eq!((code, &*errors), (Some(5), "shmemrun: PE 0 ended with exit status: 5\n"));
+
+    // A program that never joins cannot be told to stop. Left alive, it would speak after the launcher's end.
+    let folder = std::env::temp_dir().join(format!("everyarch-first-{}", std::process::id()));
+    let script = r#"if mkdir "$0" 2> /dev/null; then exit 6; fi; sleep 6 > /dev/null 2>&1; echo alive"#;
+    let (code, lines, _) = shmemrun(&["-n", "2", "/bin/sh", "-c", script, folder.to_str().unwrap()], "");
+    std::fs::remove_dir(folder).unwrap();
+    assert_eq!((code, lines), (Some(6), vec![]));
 }
 
 #[test]

@@ -22,6 +22,15 @@ pub(crate) fn program() {
     if pe.rank() == 0 {
         println!("32 bits: {}, 64 bits: {}", pe.mechanism::<u32>(), pe.mechanism::<u64>());
     }
+    leaving_waits_for_the_others(pe);
+}
+
+fn leaving_waits_for_the_others(pe: Pe) {
+    let (start, delay) = (std::time::Instant::now(), std::time::Duration::from_millis(50));
+    pe.barrier().unwrap();
+    std::thread::sleep(delay * pe.rank() as u32);
+    drop(pe);
+    assert!(start.elapsed() >= delay);
 }
 
 /// A signal that the program's one thread blocks stays pending. Taken by another thread, it would end the process.

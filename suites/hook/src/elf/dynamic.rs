@@ -31,7 +31,8 @@ const DT_MIPS_LOCAL_GOTNO: usize = 0x7000_000a;
 const DT_MIPS_SYMTABNO: usize = 0x7000_0011;
 const DT_MIPS_GOTSYM: usize = 0x7000_0013;
 
-const IS_MIPS: bool = cfg!(any(target_arch = "mips", target_arch = "mips64"));
+const IS_MIPS: bool =
+    cfg!(any(target_arch = "mips", target_arch = "mips32r6", target_arch = "mips64", target_arch = "mips64r6"));
 const R_MIPS_JUMP_SLOT: u32 = 127;
 
 const STT_NOTYPE: u8 = 0;
@@ -143,7 +144,7 @@ impl<'a> Dynamic<'a> {
         });
         let listed = entries.filter_map(|entry| {
             let [offset, info] = self.read::<[usize; 2]>(entry);
-            let (symbol, kind) = match cfg!(target_arch = "mips64") {
+            let (symbol, kind) = match IS_MIPS && WORD == 8 {
                 // In either byte order: a symbol of 32 bits, and four bytes of which the last is the first kind.
                 true => (self.read::<u32>(entry + WORD) as usize, self.read::<u8>(entry + WORD + 7).into()),
                 false => (info >> SYMBOL_SHIFT, (info & ((1 << SYMBOL_SHIFT) - 1)) as u32),

@@ -84,3 +84,54 @@ impl Object {
         [described, exported].into_iter().flatten().max_by_key(|range| range.start)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use everyarch_support::skip;
+
+    use super::*;
+
+    /// An address in the code of this function, which has no symbol that the loader knows, and one in its data.
+    #[inline(never)]
+    fn own_addresses() -> (usize, usize) {
+        static DATA: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(1);
+        let code = own_addresses as fn() -> _ as usize;
+        // SAFETY: on POWER's ELFv1 a function pointer leads to three words, of which the first is the code's address.
+        let code = if cfg!(target_abi = "elfv1") { unsafe { *(code as *const usize) } } else { code };
+        (code & !usize::from(cfg!(target_arch = "arm")), DATA.as_ptr() as usize)
+    }
+
+    #[test]
+    fn text_is_the_segment_that_can_run() {
+        let (code, data) = own_addresses();
+        let object = Object::containing(code).unwrap();
+        assert!(object.text_at(code).is_some_and(|text| text.contains(&code) && !text.contains(&data)));
+        assert!(object.contains(data) && object.text_at(data).is_none());
+    }
+
+    #[test]
+    fn the_unwind_tables_give_the_extent_of_a_function_with_no_symbol() {
+        if cfg!(target_arch = "arm") {
+            skip!("Arm has unwind tables of another kind");
+        }
+        let (code, data) = own_addresses();
+        let object = Object::containing(code).unwrap();
+        let extent = object.function_at(code).unwrap();
+        assert!(extent.start == code && (4..4096).contains(&extent.len()), "{extent:x?}");
+        assert_eq!(object.function_at(extent.end - 1), Some(extent.clone()));
+        assert!(object.unwind_range(extent.end) != Some(extent) && object.unwind_range(data).is_none());
+    }
+
+    #[test]
+    fn a_name_has_at_most_one_default_version() {
+        if cfg!(target_feature = "crt-static") {
+            skip!("a static program has no loader");
+        }
+        let libc = Definition::find("qsort").unwrap().object;
+        let dynamic = Dynamic::of(&libc).unwrap();
+        let names: Vec<_> =
+            dynamic.functions().filter(Symbol::is_default_version).map(|symbol| symbol.name()).collect();
+        assert!(names.len() > 1000);
+        assert_eq!(std::collections::BTreeSet::from_iter(&names).len(), names.len());
+    }
+}

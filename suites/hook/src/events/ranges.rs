@@ -66,7 +66,7 @@ pub(super) fn added(call: &Call, result: usize, old_break: usize) -> Range<usize
 fn attach_boundary() -> usize {
     std::cfg_select! {
         target_arch = "arm" => { 4 * page_size() }
-        any(target_arch = "mips", target_arch = "mips64") => { 256 << 10 }
+        any(target_arch = "mips", target_arch = "mips32r6", target_arch = "mips64", target_arch = "mips64r6") => { 256 << 10 }
         _ => { page_size() }
     }
 }
@@ -125,12 +125,13 @@ mod tests {
             (0, libc::SHM_REMAP),
             (address, libc::SHM_REMAP),
             (address + attach_boundary() - 1, libc::SHM_REMAP | libc::SHM_RND),
+            (address + size - 1, libc::SHM_REMAP | libc::SHM_RND),
             (address + size, libc::SHM_REMAP),
         ]
         .map(|(address, flags)| going(&Call::Shmat { id, address, flags })[0].clone());
         // SAFETY: the segment is this test's own.
         unsafe { libc::shmctl(id, libc::IPC_RMID, std::ptr::null_mut()) };
         let page = |start| start..start + size;
-        assert_eq!(replaced, [NOTHING, NOTHING, page(address), page(address), page(address + size)]);
+        assert_eq!(replaced, [NOTHING, NOTHING, page(address), page(address), page(address), page(address + size)]);
     }
 }

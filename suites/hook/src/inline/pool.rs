@@ -147,6 +147,7 @@ mod tests {
         }
         let second = take(0..usize::MAX);
         assert!(second != first && second.is_multiple_of(size));
+        assert!(!map(second, size), "a page that is taken was mapped again");
         take(0..second);
         take(second + size..usize::MAX);
     }

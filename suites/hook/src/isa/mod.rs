@@ -35,7 +35,7 @@ pub(crate) fn of_function(#[cfg_attr(not(armv7), expect(unused))] pointer: usize
         target_arch = "x86" => { Some(x86::X86::for_this_thread()) }
         not(target_pointer_width = "64") => { None }
         target_arch = "x86_64" => { Some(x86::X86::for_this_thread()) }
-        target_arch = "aarch64" => { Some(&aarch64::Aarch64) }
+        all(target_arch = "aarch64", target_endian = "little") => { Some(&aarch64::Aarch64) }
         target_arch = "riscv64" => { Some(&riscv64::Riscv64) }
         all(target_arch = "powerpc64", target_endian = "little") => { Some(&ppc64le::Ppc64le) }
         target_arch = "s390x" => { Some(&s390x::S390x) }

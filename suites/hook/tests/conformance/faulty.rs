@@ -79,7 +79,12 @@ fn by_dynamic(library: &str, name: &str, adjust: fn(usize, usize) -> usize) -> B
         };
         let [symbols, strings] = [DT_SYMTAB, DT_STRTAB].map(|tag| adjust(value(tag), base));
         // Each slot, with the index of its symbol.
-        let slots: Vec<(usize, usize)> = if cfg!(any(target_arch = "mips", target_arch = "mips64")) {
+        let slots: Vec<(usize, usize)> = if cfg!(any(
+            target_arch = "mips",
+            target_arch = "mips32r6",
+            target_arch = "mips64",
+            target_arch = "mips64r6"
+        )) {
             let global = adjust(value(DT_PLTGOT), base) + WORD * value(DT_MIPS_LOCAL_GOTNO);
             (global..).step_by(WORD).zip(value(DT_MIPS_GOTSYM)..value(DT_MIPS_SYMTABNO)).collect()
         } else {

@@ -18,6 +18,9 @@ pub(crate) const ANONYMOUS: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 pub(crate) const STOPS_THREADS: bool =
     cfg!(any(target_arch = "x86_64", target_arch = "x86", armv7, target_arch = "riscv64", target_arch = "s390x"));
 
+#[cfg(not(feature = "ucx"))]
+pub(crate) const NO_LOADER: &str = "a static program has no loader";
+
 pub(crate) static ORIGINAL: Original<Unary> = Original::new();
 
 /// What the usual replacement adds to the original's result.

@@ -14,7 +14,10 @@ use crate::fixture::*;
 /// An implementation under test: hooks a name with [`with_bonus`], until the result is dropped.
 pub(crate) type Install = dyn Fn(&str) -> Box<dyn std::any::Any>;
 
-const HAS_INDIRECT: bool = cfg!(all(target_env = "gnu", not(any(target_arch = "mips", target_arch = "mips64"))));
+const HAS_INDIRECT: bool = cfg!(all(
+    target_env = "gnu",
+    not(any(target_arch = "mips", target_arch = "mips32r6", target_arch = "mips64", target_arch = "mips64r6"))
+));
 
 pub(crate) fn got_hook(name: &str) -> Result<GotHook, Error> {
     unsafe { GotHook::install(name, with_bonus as Unary, &ORIGINAL) }
@@ -33,6 +36,9 @@ pub(crate) fn got_case(case: impl Fn()) {
 }
 
 pub(crate) fn got_unsupported() -> Option<String> {
+    if cfg!(target_feature = "crt-static") {
+        return Some(NO_LOADER.into());
+    }
     // Neither answer takes a lock that a child would need: the name is refused before it is looked up.
     match got_hook("\0") {
         Err(Error::NotFound { .. }) => None,
@@ -213,6 +219,9 @@ fn names_that_are_no_function_are_not_found() {
 
 #[test]
 fn both_kinds_of_hash_table_give_the_exports() {
+    if cfg!(target_feature = "crt-static") {
+        skip!("{NO_LOADER}");
+    }
     apart(|| {
         for user in ["lazy", "noplt"].map(Library::open) {
             let exports = exported_functions(user.get("user_calls")).unwrap();
@@ -225,6 +234,9 @@ fn both_kinds_of_hash_table_give_the_exports() {
 
 #[test]
 fn the_vdso_is_read_but_never_chosen() {
+    if cfg!(target_feature = "crt-static") {
+        skip!("{NO_LOADER}");
+    }
     let vdso = unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize;
     if vdso == 0 {
         skip!("this process has no vDSO");

@@ -31,11 +31,14 @@ pub(crate) fn strtold(function: Callee) -> Verdict {
     let precision = traits.long_double_precision;
     let format = Format::ALL.into_iter().find(|format| format.precision() == precision);
     let format = format.ok_or_else(|| Failure::Wrong(format!("no known format has {precision} bits of precision")))?;
+    let format = if format == Format::X87 && traits.is_big_endian { Format::Motorola } else { format };
     fact("format", format.name());
     let encoding = |reply: Reply| {
         let [first, second] = [reply.value, reply.second].map(u128::from);
         match format {
             Format::X87 => (second << 64 | first) & ((1 << 80) - 1),
+            // Sixteen unused bits lie between the exponent and the significand.
+            Format::Motorola => first >> 48 << 64 | (first & 0xffff_ffff) << 32 | second >> 32,
             Format::DoubleDouble => first << 64 | if second == 1 << 63 { 0 } else { second },
             Format::Binary128 if traits.is_big_endian => first << 64 | second,
             Format::Binary128 => second << 64 | first,

@@ -76,6 +76,7 @@ fn what_is(helper: &str) -> &str {
         "start_alarms" => "sigaction and setitimer",
         "treat_abort" => "signal and sigprocmask",
         "leave_work" => "atexit, fdopen and fputc",
+        "kernel_forbid" | "kernel_duplicate" | "kernel_time" | "wall_clock" | "only_raises" => "a kernel",
         "wraps" => "strtoll",
         "counts_bytes" => "fgetc",
         other => other,

@@ -11,22 +11,25 @@ pub(crate) enum Format {
     /// IBM's: a binary64 in the upper half, and the rest of 106 bits in another. A zero lower half is taken as +0.
     DoubleDouble,
     Binary128,
+    /// The 68881's. It is as `X87`, but an exponent of 0 is one below that of 1, and so reaches one bit further down.
+    Motorola,
 }
 
 impl Format {
-    pub(crate) const ALL: [Self; 5] = [Self::Binary32, Self::Binary64, Self::X87, Self::DoubleDouble, Self::Binary128];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Binary32, Self::Binary64, Self::X87, Self::DoubleDouble, Self::Binary128, Self::Motorola];
 
     pub(crate) fn name(self) -> &'static str {
-        ["binary32", "binary64", "x87 extended", "double-double", "binary128"][self as usize]
+        ["binary32", "binary64", "x87 extended", "double-double", "binary128", "Motorola extended"][self as usize]
     }
 
     /// The bits of the significand: C's `MANT_DIG`.
     pub(crate) fn precision(self) -> i32 {
-        [24, 53, 64, 106, 113][self as usize]
+        [24, 53, 64, 106, 113, 64][self as usize]
     }
 
     fn exponent_bits(self) -> i32 {
-        [8, 11, 15, 11, 15][self as usize]
+        [8, 11, 15, 11, 15, 15][self as usize]
     }
 
     /// Every finite number is below two to this power.
@@ -36,11 +39,15 @@ impl Format {
 
     /// The least positive number is two to this power.
     pub(crate) fn least(self) -> i32 {
-        if self == Self::DoubleDouble { Self::Binary64.least() } else { 3 - self.limit() - self.precision() }
+        match self {
+            Self::DoubleDouble => Self::Binary64.least(),
+            Self::Motorola => Self::X87.least() - 1,
+            _ => 3 - self.limit() - self.precision(),
+        }
     }
 
     fn significand_bits(self) -> i32 {
-        if self == Self::X87 { 64 } else { self.precision() - 1 }
+        if matches!(self, Self::X87 | Self::Motorola) { 64 } else { self.precision() - 1 }
     }
 
     pub(crate) fn infinity(self, negative: bool) -> u128 {
@@ -104,7 +111,7 @@ impl Format {
             return Self::split(negative, significand, unit);
         }
         let (leading, all_ones) = (1 << (self.precision() - 1), 2 * self.limit() - 1);
-        let (exponent, significand) = match unit - self.least() + 1 {
+        let (exponent, significand) = match unit - self.least() + i32::from(self != Self::Motorola) {
             _ if significand < leading => (0, significand),
             exponent if exponent >= all_ones => (all_ones, leading),
             exponent => (exponent, significand),

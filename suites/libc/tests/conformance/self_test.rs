@@ -46,7 +46,8 @@ fn catches_faulty_copies() {
 
 #[test]
 fn catches_a_read_past_the_end_of_a_page() {
-    assert_caught("reads_unaligned_words", &search::strlen, "Signal(11), in Case { length: 0, a: End(0),");
+    let guarded: Check = &|f| f.beside("kernel_forbid").and_then(|_| search::strlen(f));
+    assert_caught("reads_unaligned_words", guarded, "Signal(11), in Case { length: 0, a: End(0),");
 }
 
 #[test]
@@ -116,6 +117,9 @@ fn the_reference_gives_known_encodings() {
         (Format::X87, PI, 0x4000_c90f_daa2_2168_c235),
         (Format::X87, "-1e5000", 0xffff_8000_0000_0000_0000),
         (Format::X87, "0x1p-16445", 1),
+        (Format::Motorola, "0.1", 0x3ffb_cccc_cccc_cccc_cccd),
+        (Format::Motorola, "0x1p-16383", 1 << 63),
+        (Format::Motorola, "0x1p-16446", 1),
         (Format::DoubleDouble, "0.1", 0x3fb9_9999_9999_999a_bc59_9999_9999_999a),
         (Format::DoubleDouble, "-1", 0xbff0 << 112),
         (Format::DoubleDouble, "0x1p-1074", 1 << 64),

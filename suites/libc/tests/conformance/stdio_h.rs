@@ -145,6 +145,8 @@ fn putting(function: Callee) -> Verdict {
 pub(crate) fn putting_lines(function: Callee) -> Verdict {
     let (scratch, [arena, _]) = (Scratch::new(function), function.arenas());
     let put = |text: &[u8]| function.call([arena.string(Place::End(0), text).start]);
+    // Replies must go on without standard output.
+    function.beside("kernel_duplicate")?;
     scratch.kernel("kernel_close", [STANDARD_OUTPUT])?;
     same!(scratch.open(true)?, STANDARD_OUTPUT, "the lowest free descriptor");
     for length in LENGTHS {

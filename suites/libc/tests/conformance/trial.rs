@@ -24,7 +24,10 @@ pub(crate) fn run(name: &'static str, check: Check) -> Verdict {
 fn in_new_program<T>(name: &'static str, is_careful: bool, work: Work<T>) -> Result<T, Failure> {
     let subject = Subject::start(env!("CARGO_TARGET_TMPDIR").as_ref(), is_careful)?;
     let trial = Trial::new(&subject);
-    Arena::guard(trial.callee("kernel_forbid")?, trial.arenas);
+    // On bare metal, only the bytes around each buffer tell of a stray write, and nothing of a stray read.
+    if let Ok(forbid) = trial.callee("kernel_forbid") {
+        Arena::guard(forbid, trial.arenas);
+    }
     let given = work(trial.callee(name)?)?;
     trial.settle().map(|()| given)
 }

@@ -2,7 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use crate::catalog::{Catalog, Seconds, is_all};
+use crate::catalog::{Catalog, Seconds};
 use crate::cli::options::CellOptions;
 use crate::cli::outputs::Outputs;
 use crate::cli::slurm::SlurmOptions;
@@ -11,7 +11,8 @@ use crate::project;
 
 #[derive(Clone, clap::Args)]
 pub(in crate::cli) struct Args {
-    /// Names, aliases, Rust triples, or all; and at most one other word, which is a part of test names
+    /// Names, aliases, Rust triples, groups, or all; and at most one other word, which is a part of test names
+    /// [default: the project's targets, or common]
     #[arg(value_name = "TARGET")]
     pub(super) targets: Vec<String>,
     /// Run each test in a process of its own
@@ -89,7 +90,7 @@ impl Args {
 
     /// Takes the one word among the targets that is none, and no slip for one, as a part of test names, as cargo would.
     pub(super) fn take_bare_filter(&mut self, catalog: &Catalog, has_default_targets: bool) -> Option<String> {
-        let is_other = |word: &String| !is_all(word) && catalog.target(word).is_err();
+        let is_other = |word: &String| !catalog.is_group(word) && catalog.target(word).is_err();
         let names =
             || catalog.targets.iter().flat_map(|target| target.aliases.iter().chain([&target.name, &target.triple]));
         let is_slip = |word: &str| {

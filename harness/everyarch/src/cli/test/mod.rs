@@ -192,6 +192,7 @@ impl Request<'_> {
         let variant = session.variant.as_ref().map(|(_, variant)| variant);
         let setting = Setting { config: &session.config, variant, rustc: &session.rustc, cargo: &options.cargo };
         let project = options.locate()?.0.open(self.folder, &setting, &mut build)?;
+        session.note_fits(&*project)?;
         // Whoever brings libraries of their own brings these too.
         if session.libraries.prefix.is_none() {
             session.libraries.debian_packages.extend(project.debian_packages());

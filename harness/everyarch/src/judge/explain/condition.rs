@@ -70,7 +70,12 @@ impl<'a> Condition<'a> {
             all.extend(Condition::about(property, split, cells));
         }
         all.extend(split.passing.first().map(|cell| Condition::Isa(cell.isa(), false)));
-        let platforms = [platform::TRANSLATOR, platform::GUEST, platform::HOST, platform::BOARD];
+        // How Linux is emulated explains nothing where one side is not Linux at all.
+        let is_other = |cell: &&Traits| platform::OTHER_SYSTEMS.contains(&cell.platform());
+        let platforms = match is_other(first) || !split.passing.is_empty() && split.passing.iter().all(is_other) {
+            true => platform::OTHER_SYSTEMS.to_vec(),
+            false => vec![platform::TRANSLATOR, platform::GUEST, platform::HOST, platform::BOARD],
+        };
         all.extend(platforms.into_iter().flat_map(|name| [true, false].map(|is| Condition::Platform(name, is))));
 
         // The feature that stands for "has such vectors at all" is the one that the most cells have.

@@ -26,7 +26,8 @@ const SCRIPT: &str = concat!(
     r#"set -e; c=${XDG_CACHE_HOME:-$HOME/.cache}; mkdir -p "$c"; d=$(mktemp -d "$c/everyarch-XXXXXX"); "#,
     r#"clean() { cd /; chmod -R u+rwX "$d" || :; rm -rf "$d"; }; trap clean EXIT; trap exit HUP INT TERM PIPE; cd "$d"; "#,
     r#"while echo; echo "everyarch-ready $(uname -m) $(pwd -P)"; read -r size name; [ -n "$name" ]; "#,
-    r#"do head -c "$size" > "$name"; chmod +x "$name"; done; ./loader --library-path "$d" ./agent serve"#,
+    r#"do head -c "$size" > "$name"; chmod +x "$name"; done; "#,
+    r#"if [ -e loader ]; then ./loader --library-path "$d" ./agent serve; else ./agent serve; fi"#,
 );
 
 /// How long ssh is given to end by itself, which is after the board has cleaned up.
@@ -130,7 +131,10 @@ impl Connection {
 fn first_files(agent: &Utf8Path, runtime: &Runtime) -> Result<Vec<(String, Vec<u8>)>> {
     let read = |path: &Utf8Path| fs::read(path).at("read", path);
     let program = read(agent)?;
-    let mut files = vec![("loader".to_owned(), read(&runtime.locate(&runtime.loader))?)];
+    let mut files = Vec::new();
+    if let Some(loader) = &runtime.loader {
+        files.push(("loader".to_owned(), read(&runtime.locate(loader))?));
+    }
     for library in goblin::elf::Elf::parse(&program).at("read", agent)?.libraries {
         files.push((library.to_owned(), read(&runtime.libraries().join(library))?));
     }

@@ -138,7 +138,7 @@ impl Copier {
         // The C library is a program too, but must stay as it is.
         let is_program = fs::metadata(path).at("read", path)?.permissions().mode() & 0o111 != 0
             && !path.starts_with(&self.runtime.prefix)
-            && loader_of(path).as_ref() == Some(&self.runtime.loader)
+            && loader_of(path).is_some_and(|loader| Some(loader) == self.runtime.loader)
             && kind_of(path) == self.kind;
         is_program.then(|| self.for_our_loader(path)).transpose()
     }
@@ -160,7 +160,7 @@ impl Copier {
         files::write(&copy, fs::read(program).at("read", program)?)?;
         let patch = |words: &[&std::ffi::OsStr]| process::run(Command::new(&self.patchelf).args(words).arg(&copy));
         let libraries = self.runtime.libraries();
-        let loader = libraries.join(self.runtime.loader.file_name().unwrap_or_default());
+        let loader = libraries.join(self.runtime.loader.as_ref().and_then(|own| own.file_name()).unwrap_or_default());
         let own = patch(&["--print-rpath".as_ref()])?;
         let search: Vec<_> = own.lines().filter(|list| !list.is_empty()).chain([libraries.as_str()]).collect();
         let (loader, search) = (self.paths.translate(loader), self.paths.translate(search.join(":")));

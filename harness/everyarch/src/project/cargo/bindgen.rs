@@ -35,7 +35,7 @@ pub(in crate::project) fn variables(environment: &Environment<'_>) -> Result<Var
         variables
             .insert(ARGUMENTS.into(), format!("{} {}", quote_all(&arguments), users(ARGUMENTS).unwrap_or_default()));
     }
-    if kit.runtime.is_none() && kit.prefixes.is_empty() {
+    if kit.is_hosts_own && kit.prefixes.is_empty() {
         return Ok(variables);
     }
     let for_c = include_folders(environment, Tool::Cc, "c")?;

@@ -5,6 +5,7 @@ mod cross;
 mod doctest;
 mod drivers;
 mod features;
+mod fit;
 mod nextest;
 mod options;
 mod record;
@@ -27,7 +28,9 @@ pub(crate) use self::record::record_main;
 pub(crate) use self::workspace::Workspace;
 use super::tools::CMAKE;
 use super::{Binary, Build, Environment, Kind, Project, Setting, Site, build_failure, existing_file};
+use crate::catalog::{Fit, Os, Target};
 use crate::framework::Protocol;
+use crate::framework::embedded_test::EmbeddedTest;
 use crate::framework::libtest::Libtest;
 use crate::framework::own_harness::OwnHarness;
 use crate::model::error::{Error, Result};
@@ -66,6 +69,7 @@ impl Kind for CargoOptions {
     }
 
     fn open(&self, _: &Utf8Path, setting: &Setting<'_>, spec: &mut BuildSpec) -> Result<Box<dyn Project>> {
+        setting.rustc.check_age()?;
         self.describe(spec);
         let workspace = Workspace::load(&setting.rustc.program("cargo"), &self.manifest()?)?;
         let (mut options, variant) = (self.clone(), setting.variant.cloned().unwrap_or_default());
@@ -91,8 +95,8 @@ struct Cargo {
 
 impl Project for Cargo {
     fn build(&self, site: &Site<'_>) -> Result<Build> {
-        let Cargo { workspace, options, .. } = self;
-        let environment = site.environment;
+        let (workspace, environment) = (&self.workspace, site.environment);
+        let options = &fit::narrowed(workspace, &self.options, environment.target)?;
         let mut folder = environment.build_folder(&self.within);
         if options.builder == Builder::Cross {
             // Build scripts that one image made may not run in another.
@@ -108,6 +112,9 @@ impl Project for Cargo {
         };
         let intermediate = workspace.intermediate_folder().map(|within| environment.build_folder(within));
         let drivers::Parts { for_target, for_host } = drivers::set_apart(workspace, options)?;
+        if let (Some(_), Some(error)) = (&for_target, &environment.kit.lacks_rust) {
+            return Err(error.clone());
+        }
         let parts = [(for_target, Side::Target, folder.clone()), (for_host, Side::Host, folder.join("drivers"))];
         for (options, side, folder) in parts {
             let Some(options) = options else { continue };
@@ -119,6 +126,10 @@ impl Project for Cargo {
 
     fn build_folder(&self) -> &Utf8Path {
         &self.within
+    }
+
+    fn fit(&self, target: &Target) -> Result<Option<Fit>> {
+        fit::of(&self.workspace, &self.options, target)
     }
 
     fn is_built_by_us(&self) -> bool {
@@ -184,7 +195,7 @@ impl Cargo {
             };
             harnesses.push(self.add_artifact(
                 build,
-                side,
+                (side, environment.target.os),
                 &artifact,
                 on_this_host(launches.swap_remove(launch), artifact.target.is_proc_macro()),
             )?);
@@ -264,7 +275,13 @@ impl Cargo {
         build.flavours.insert(package, as_if.flavour_words());
     }
 
-    fn add_artifact(&self, build: &mut Build, side: Side, artifact: &Artifact, launch: Launch) -> Result<Harness> {
+    fn add_artifact(
+        &self,
+        build: &mut Build,
+        (side, os): (Side, Os),
+        artifact: &Artifact,
+        launch: Launch,
+    ) -> Result<Harness> {
         let target = &artifact.target;
         let table = workspace::table_of(target);
         let (name, selector) = match table {
@@ -274,16 +291,20 @@ impl Cargo {
         let selector: Vec<_> = selector.iter().map(String::as_str).collect();
         let (manifest, program) = (&artifact.manifest_path, launch.program.clone());
         let is_libtest = !workspace::has_own_harness(manifest, table.unwrap_or("lib"), &target.name)?;
-        let binary = match is_libtest {
-            true => self.add(build, manifest, &name, &selector, Libtest(launch))?,
-            false => self.add(build, manifest, &name, &selector, OwnHarness::new(launch, &target.name)?)?,
+        let on_host = target.is_proc_macro() || side == Side::Host;
+        let binary = match (is_libtest, if on_host { Os::Linux } else { os }) {
+            (true, os) => {
+                self.add(build, manifest, &name, &selector, Libtest { launch, panic_aborts: os == Os::Wasi })?
+            }
+            (false, Os::None) => self.add(build, manifest, &name, &selector, EmbeddedTest(launch))?,
+            (false, _) => self.add(build, manifest, &name, &selector, OwnHarness::new(launch, &target.name)?)?,
         };
         if binary.settings.driver && side == Side::Target {
             let error =
                 Error::usage(format!("the tests of {} are drivers, so no pattern can pick it", binary.id.package));
             return Err(error.help("give its whole name with -p, or leave it out with --exclude"));
         }
-        binary.on_host = target.is_proc_macro() || side == Side::Host;
+        binary.on_host = on_host;
         binary.delegated = self.options.nextest.is_asked_for() && side == Side::Target;
         Ok(Harness { program, target: target.name.clone(), is_libtest, on_host: binary.on_host })
     }
@@ -340,7 +361,7 @@ fn for_nested_cargo(environment: &Environment<'_>, mut launch: Launch) -> Launch
     if environment.target.triple != environment.rustc.host() || !environment.kit.is_native {
         launch.set("CARGO_BUILD_TARGET", &environment.target.triple);
     }
-    launch.set(TESTS_LINKER, environment.kit.tool(Tool::Cc));
+    launch.set(TESTS_LINKER, &environment.kit.linker);
     launch.set("RUSTDOC", environment.kit.tool(Tool::Rustdoc));
     launch
 }

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::script::quoted;
+use crate::catalog::Os;
 use crate::model::digest;
 use crate::model::error::Result;
 use crate::os::files;
@@ -24,12 +25,19 @@ pub(in crate::project) fn toolchain_file(environment: &Environment<'_>, build: &
     if !prefixes.is_empty() {
         set("SYSTEM_PREFIX_PATH", &prefixes);
     }
-    if kit.runtime.is_some() {
-        set("SYSTEM_NAME", &["Linux"]);
+    if !kit.is_hosts_own {
+        let system = match target.os {
+            Os::Linux => "Linux",
+            Os::Windows => "Windows",
+            Os::Wasi | Os::None => "Generic",
+        };
+        set("SYSTEM_NAME", &[system]);
         set("SYSTEM_PROCESSOR", &[target.machine.names.first().map_or("", String::as_str)]);
         if let Some(prefix) = &kit.tool_prefix {
             for tool in ["ar", "ranlib", "strip", "objcopy", "objdump", "nm", "readelf"] {
-                set(&tool.to_uppercase(), &[&format!("{prefix}{tool}")]);
+                if let Some(program) = files::which(&format!("{prefix}{tool}")) {
+                    set(&tool.to_uppercase(), &[program.as_str()]);
+                }
             }
         }
         if let Some(debian) = &target.debian {

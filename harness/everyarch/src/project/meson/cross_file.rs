@@ -20,6 +20,7 @@ fn cpu_family(machine: &str, pointer_width: u32) -> &str {
         _ if machine.starts_with("aarch64") || machine.starts_with("arm") => by_width("arm", "aarch64"),
         _ if machine.starts_with("ppc") => by_width("ppc", "ppc64"),
         _ if machine.starts_with("mips") => by_width("mips", "mips64"),
+        _ if machine.starts_with("parisc") => "parisc",
         _ if machine.starts_with("sparc") => by_width("sparc", "sparc64"),
         _ => machine,
     }
@@ -39,7 +40,9 @@ pub(in crate::project) fn cross_file(environment: &Environment<'_>, build: &Utf8
     let line = |name: &str, value: &dyn AsRef<str>| format!("{name} = {}\n", quoted(value.as_ref()));
     let mut text = String::from("[binaries]\n") + &line("c", &kit.tool(Tool::Cc)) + &line("cpp", &kit.tool(Tool::Cxx));
     for tool in ["ar", "nm", "objcopy", "ranlib", "readelf", "strip"] {
-        text.extend(kit.tool_prefix.iter().map(|prefix| line(tool, &format!("{prefix}{tool}"))));
+        text.extend(
+            kit.tool_prefix.iter().filter_map(|prefix| Some(line(tool, &files::which(&format!("{prefix}{tool}"))?))),
+        );
     }
     text += &format!("rust = [{}, '--target', {}]\n", quoted(kit.tool(Tool::Rustc).as_str()), quoted(&target.triple));
     text += &line("rust_ld", &kit.tool(Tool::Cc));
@@ -48,7 +51,7 @@ pub(in crate::project) fn cross_file(environment: &Environment<'_>, build: &Utf8
     text += &line("exe_wrapper", &environment.role(Role::Runner)?);
 
     let cpu = target.machine.names.first().map_or("", String::as_str);
-    text += "[host_machine]\nsystem = 'linux'\n";
+    text += &format!("[host_machine]\nsystem = '{}'\n", target.os);
     text += &(line("cpu_family", &cpu_family(cpu, target.machine.pointer_width)) + &line("cpu", &cpu));
     text += &line("endian", &if target.machine.endian == Endian::Big { "big" } else { "little" });
 

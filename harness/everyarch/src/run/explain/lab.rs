@@ -45,7 +45,9 @@ pub(super) struct Lab<'a> {
 impl<'a> Lab<'a> {
     pub(super) fn new(run: &'a Run<'a>) -> Self {
         let (session, ran) = (run.session, run.cells);
-        let mut cells = [ran, &session.catalog.every_cell(&session.limits())].concat();
+        let mut cells =
+            [ran, &session.catalog.every_cell(&session.limits(), ran.iter().map(|cell| cell.target.name.clone()))]
+                .concat();
         // Images list few cpus, so a guest's twin with other pages has to be made up.
         for guest in cells.clone().iter().filter(|cell| cell.image.is_some()) {
             let images = session.catalog.images_of(guest.target).into_iter();

@@ -81,7 +81,7 @@ struct Stage<'a> {
 impl Stage<'_> {
     fn run(&self, program: &Program) -> Truth {
         let protocol: Box<dyn Protocol> = match program.framework {
-            Framework::Libtest => Box::new(Libtest(Launch::default())),
+            Framework::Libtest => Box::new(Libtest { launch: Launch::default(), panic_aborts: false }),
             Framework::Gtest => Box::new(Gtest::new(Launch::default(), vec![Choice::default()], None)),
             Framework::Programs => Box::new(programs(program)),
             Framework::Delegated => return self.delegate(program),

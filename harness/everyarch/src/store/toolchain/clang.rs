@@ -1,11 +1,10 @@
 //! clang with Debian's C library, linker and run-time libraries for the target: what `cc = "clang"` stands for.
 
 use super::{Compiler, Invocation, Toolchain, installed};
-use crate::catalog::{Libc, Target};
+use crate::catalog::{Libc, Os, Target};
 use crate::model::error::Result;
 use crate::os::files;
 use crate::store::Store;
-use crate::store::index::Follow;
 
 pub(super) struct ClangOnDebian;
 
@@ -15,11 +14,11 @@ impl Toolchain for ClangOnDebian {
         let is_clang = given.program.file_name().is_some_and(|name| name.starts_with("clang"));
         let has_sysroot =
             target.tools.sysroot.is_some() || given.arguments.iter().any(|word| word.starts_with("--sysroot"));
-        if !is_clang || has_sysroot || debian.libc != Libc::Glibc {
+        if !is_clang || has_sysroot || debian.libc != Libc::Glibc || target.os != Os::Linux {
             return None;
         }
         let make = || {
-            let gnu = super::debian::fetch(store, target, debian, Follow::Everything)?;
+            let gnu = super::debian::fetch(store, target, debian)?;
             let mut given = given.clone();
             if given.program == "clang" && files::which("clang").is_none() {
                 let tree = store.host_tree("clang", &["clang-19", "libclang-common-19-dev"], |_| Ok(()))?;
@@ -32,7 +31,7 @@ impl Toolchain for ClangOnDebian {
             // What the user gave comes later, and so has the last word.
             let ours = [format!("--target={}", debian.gnu_triple), format!("--gcc-toolchain={tree}/usr")];
             let on_debian = |tool: Invocation| Invocation {
-                leading: [&ours[..], &tool.leading].concat(),
+                leading: [&ours[..], &debian.flags, &tool.leading].concat(),
                 // A compiler that only compiles gets the linker's flags too.
                 flags: vec!["-Qunused-arguments".into()],
                 ..tool

@@ -1,7 +1,7 @@
 //! Debian's cross GCC, with its glibc.
 
 use super::{Compiler, GLIBC_LIBRARIES, Invocation, Toolchain, library_folder};
-use crate::catalog::{Debian, Libc, Target};
+use crate::catalog::{Debian, Libc, Os, Target};
 use crate::model::error::Result;
 use crate::store::apt::SUITE;
 use crate::store::index::Follow;
@@ -13,27 +13,40 @@ pub(super) struct DebianGcc;
 impl Toolchain for DebianGcc {
     fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
         let debian = target.debian.as_ref().filter(|debian| debian.libc == Libc::Glibc)?;
-        // This GCC looks beside itself before it looks in a sysroot, so there it must find no C library.
-        let follow = if target.tools.sysroot.is_some() { Follow::AllButLibc } else { Follow::Everything };
-        Some(fetch(store, target, debian, follow))
+        Some(fetch(store, target, debian))
     }
 }
 
-pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Follow) -> Result<Compiler> {
-    let compiler = format!("g++-{}", debian.gnu_triple.replace('_', "-"));
-    let what = format!("GCC for {}", target.name);
-    let recipe = Recipe { what, arch: None, packages: vec![compiler], follow, only: vec![] };
+pub(super) fn recipe(target: &Target, debian: &Debian) -> Recipe<'static> {
+    let (name, follow) = match (target.os, debian.libc) {
+        (Os::Wasi, _) => ("clang", Follow::Libraries),
+        // This GCC looks beside itself before it looks in a sysroot, so there it must find no C library.
+        (Os::Linux, Libc::Glibc) if target.tools.sysroot.is_some() => ("GCC", Follow::AllButLibc),
+        _ => ("GCC", Follow::Everything),
+    };
+    Recipe {
+        what: format!("{name} for {}", target.name),
+        arch: None,
+        packages: debian.compiler(),
+        follow,
+        only: vec![],
+    }
+}
+
+pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian) -> Result<Compiler> {
+    let recipe = recipe(target, debian);
     let (tree, packages) =
         store.adjusted_tree(SUITE, &target.name, "gcc", &recipe, |staging| packed::pack_archives(&staging.dir))?;
     let prefix = format!("{tree}/usr/bin/{}-", debian.gnu_triple);
     let is_gcc = |name: &str| name.starts_with("gcc-") && name[4..].starts_with(|c: char| c.is_ascii_digit());
     let gcc = packages.iter().rfind(|(name, _)| is_gcc(name) && !name.ends_with("base") && !name.ends_with("cross"));
-    let libc = packages.get(&format!("libc6-{}-cross", debian.arch)).or_else(|| packages.get("libc6"));
-    let versions =
-        [("gcc", gcc.map(|(_, version)| version)), ("libc", libc.filter(|_| target.tools.sysroot.is_none()))];
+    let gcc = gcc.map(|(_, version)| version).or_else(|| packages.get(recipe.packages.first()?));
+    let libc = packages.iter().find(|(name, _)| name.starts_with("libc6") && name.ends_with("-cross"));
+    let libc = libc.map(|(_, version)| version).or_else(|| packages.get("libc6"));
+    let versions = [("gcc", gcc), ("libc", libc.filter(|_| target.tools.sysroot.is_none() && target.os == Os::Linux))];
+    let tool = |name| Invocation { leading: debian.flags.clone(), ..Invocation::of(format!("{prefix}{name}").into()) };
+    let (cc, cxx) = (tool("gcc"), tool("g++"));
     Ok(Compiler {
-        cc: Invocation::of(format!("{prefix}gcc").into()),
-        cxx: Invocation::of(format!("{prefix}g++").into()),
         // Without this, the paths in the C library's linker scripts would lead to the host's files.
         sysroot: Some(tree.clone()),
         packed: Some(tree),
@@ -41,7 +54,6 @@ pub(super) fn fetch(store: &Store, target: &Target, debian: &Debian, follow: Fol
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),
         versions: versions.into_iter().filter_map(|(tool, version)| Some((tool.into(), version?.clone()))).collect(),
-        has_own_libc: false,
-        identity: String::new(),
+        ..Compiler::new(cc, cxx)
     })
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{Compiler, GLIBC_LIBRARIES, Invocation, Toolchain, library_folder};
-use crate::catalog::{CommandLine, Target};
+use crate::catalog::{CommandLine, Os, Target};
 use crate::model::error::Result;
 use crate::model::{Versions, digest};
 use crate::os::{files, process};
@@ -47,15 +47,17 @@ pub(super) fn find(store: &Store, target: &Target, given: &CommandLine) -> Resul
     }
     let prefix = cc.program.as_str().strip_suffix("gcc").map(String::from);
     Ok(Compiler {
-        cxx,
-        packed: None,
         tool_prefix: prefix.filter(|prefix| files::which(&format!("{prefix}ar")).is_some()),
-        sysroot: None,
         run_time_libraries: GLIBC_LIBRARIES,
         library_folder: library_folder(target),
         versions: read_versions(&entry)?,
         has_own_libc: true,
         identity,
-        cc,
+        // Its own start files and libraries go with its C library.
+        flags_for_built_std: Vec::from_iter(
+            (target.libc.as_deref() == Some("musl")).then(|| "-Clink-self-contained=no".into()),
+        ),
+        rust_links_itself: matches!(target.os, Os::Wasi | Os::None),
+        ..Compiler::new(cc, cxx)
     })
 }

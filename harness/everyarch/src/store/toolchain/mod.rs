@@ -3,15 +3,22 @@
 mod clang;
 mod debian;
 mod installed;
+mod mingw;
 mod musl;
+mod picolibc;
+mod wasi;
+mod zig;
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+pub(super) use self::zig::BYTES as ZIG_BYTES;
+use super::tree::Recipe;
 use super::{Store, Tool, Wrapper, own_tool};
-use crate::catalog::{CommandLine, Debian, Libc, Target};
+use crate::catalog::{CommandLine, Debian, Libc, Target, Zig};
 use crate::model::Versions;
 use crate::model::error::{Error, Result};
 use crate::os::process;
@@ -23,24 +30,59 @@ trait Toolchain {
 }
 
 /// The first that serves a target is taken.
-const TOOLCHAINS: &[&dyn Toolchain] =
-    &[&clang::ClangOnDebian, &installed::Installed, &debian::DebianGcc, &musl::DebianMusl];
+const TOOLCHAINS: &[&dyn Toolchain] = &[
+    &zig::ZigForOldGlibc,
+    &clang::ClangOnDebian,
+    &installed::Installed,
+    &mingw::Mingw,
+    &wasi::Wasi,
+    &picolibc::Picolibc,
+    &debian::DebianGcc,
+    &musl::DebianMusl,
+    &zig::ZigForMusl,
+];
+
+/// The linker that comes with Rust.
+pub(super) const RUST_LINKER: &str = "rust-lld";
 
 const GLIBC_LIBRARIES: &[&str] = &["libc.so.6", "libc.so", "libgcc_s.so.1", "libstdc++.so.6"];
 
-/// A program with arguments of its own.
-#[derive(Clone, Debug, Serialize)]
-pub(super) struct Invocation {
+/// What a compiler makes of GCC's arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Dialect {
+    Gcc,
+    Zig { cache: Utf8PathBuf },
+}
+
+/// A compiler with arguments of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Invocation {
     pub(super) program: Utf8PathBuf,
     /// Those that go before its caller's, as the `cc` of `zig cc` must.
     pub(super) leading: Vec<String>,
     /// Those that go after them.
     pub(super) flags: Vec<String>,
+    pub(super) dialect: Dialect,
 }
 
 impl Invocation {
     fn of(program: Utf8PathBuf) -> Self {
-        Invocation { program, leading: Vec::new(), flags: Vec::new() }
+        Invocation { program, leading: Vec::new(), flags: Vec::new(), dialect: Dialect::Gcc }
+    }
+
+    /// The command that gives it a caller's `arguments`, and then `more`.
+    pub(super) fn command(&self, arguments: &[OsString], more: &[String]) -> Command {
+        let mut command = Command::new(&self.program);
+        let more: Vec<_> = more.iter().chain(&self.flags).map(OsString::from).collect();
+        command.args(&self.leading);
+        match &self.dialect {
+            Dialect::Gcc => _ = command.args(arguments).args(more),
+            Dialect::Zig { cache } => {
+                let given = super::wrapper::expanded(arguments, super::wrapper::quoted_words);
+                zig::use_cache(command.args(given.iter().chain(&more).filter_map(zig::translate)), cache);
+            }
+        }
+        command
     }
 }
 
@@ -62,6 +104,20 @@ pub(crate) struct Compiler {
     pub(super) has_own_libc: bool,
     /// Changes when a compiler of the user's does.
     identity: String,
+    /// Whether it can make only static programs.
+    pub(super) is_static: bool,
+    /// Stands in for it wherever C++ is compiled or linked, since it has no library for that.
+    pub(super) for_cxx: Option<Zig>,
+    /// Whether rustc links with its own linker, and not with this compiler.
+    pub(super) rust_links_itself: bool,
+    /// What rustc needs to link for the target, and what more it needs with a standard library that we built.
+    rust_flags: Vec<String>,
+    flags_for_built_std: Vec<String>,
+}
+
+/// The packages of Debian's compiler for `target`, if that is the one that it takes.
+pub(super) fn recipe(target: &Target) -> Option<Recipe<'static>> {
+    Some(debian::recipe(target, target.debian.as_ref().filter(|_| target.old_glibc.is_none())?))
 }
 
 /// glibc's loader has a folder for each architecture, and musl's has none.
@@ -99,28 +155,57 @@ impl Store {
 }
 
 impl Compiler {
+    /// One that needs nothing but its programs.
+    fn new(cc: Invocation, cxx: Invocation) -> Self {
+        Compiler {
+            cc,
+            cxx,
+            sysroot: None,
+            packed: None,
+            tool_prefix: None,
+            run_time_libraries: &[],
+            library_folder: "lib".into(),
+            versions: Versions::new(),
+            has_own_libc: false,
+            identity: String::new(),
+            is_static: false,
+            for_cxx: None,
+            rust_links_itself: false,
+            rust_flags: Vec::new(),
+            flags_for_built_std: Vec::new(),
+        }
+    }
+
+    /// Whether it comes from the cache whole, so that another host's would make the same programs.
+    pub(super) fn is_fetched(&self, target: &Target) -> bool {
+        self.identity.is_empty() && target.tools.sysroot.is_none()
+    }
+
+    /// Its name and its version.
+    pub(crate) fn title(&self) -> String {
+        let names = [("gcc", "GCC"), ("clang", "clang"), ("zig", "zig")];
+        names.iter().find_map(|(key, name)| Some(format!("{name} {}", self.versions.get(*key)?))).unwrap_or_default()
+    }
+
+    pub(super) fn rust_flags(&self, std_is_built: bool) -> Vec<String> {
+        self.rust_flags.iter().chain(self.flags_for_built_std.iter().filter(|_| std_is_built)).cloned().collect()
+    }
+
     pub(super) fn sysroot_flag(&self) -> Option<String> {
         self.sysroot.as_ref().map(|sysroot| format!("--sysroot={sysroot}"))
     }
 
     pub(crate) fn command(&self) -> Command {
-        let mut command = Command::new(&self.cc.program);
-        command.args(&self.cc.leading).args(self.sysroot_flag()).args(&self.cc.flags);
-        command
+        self.cc.command(&[], self.sysroot_flag().as_slice())
     }
 
-    /// Puts a wrapper in `folder` that rustc can link with.
-    pub(super) fn write_linker(&self, folder: &Utf8Path) -> Result<Utf8PathBuf> {
-        let flags = self.sysroot_flag().into_iter().chain(self.cc.flags.iter().cloned()).collect();
-        Wrapper::Compiler {
-            program: self.cc.program.clone(),
-            leading: self.cc.leading.clone(),
-            flags,
-            for_host: None,
-            marks: false,
-            packed: self.packed.clone(),
+    /// Gives what rustc is to link with, which may be a wrapper that this puts in `folder`.
+    pub(super) fn rust_linker(&self, folder: &Utf8Path) -> Result<Utf8PathBuf> {
+        if self.rust_links_itself {
+            return Ok(RUST_LINKER.into());
         }
-        .write(folder, Tool::Cc)
+        let (tool, flags, packed) = (self.cc.clone(), Vec::from_iter(self.sysroot_flag()), self.packed.clone());
+        Wrapper::Compiler { tool, flags, for_host: None, marks: false, packed, for_cxx: None }.write(folder, Tool::Cc)
     }
 
     /// The folders in which the compiler finds the C and C++ run-time libraries.

@@ -6,10 +6,13 @@
 
 #define PRIVATE __attribute__((visibility("hidden"), weak))
 
-/* The start of glibc's `struct dl_find_object`, which is all that the unwinder reads on a 64-bit target. */
+/* The start of glibc's `struct dl_find_object`, which is all that the unwinder reads. Arm's has a table of its own. */
 struct found {
     unsigned long long flags;
     void *start, *end, *link_map, *eh_frame_header;
+#ifdef __i386__
+    void *data_base; /* Only old compilers' frames are relative to it. */
+#endif
 };
 
 struct search {

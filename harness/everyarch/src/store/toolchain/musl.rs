@@ -1,7 +1,7 @@
 //! A compiler for musl, made of Debian's cross GCC and the target's own `musl-dev`.
 //!
 //! Debian builds GCC's run-time libraries for glibc only. Their static forms need little of it, which `musl.c`
-//! supplies. The C++ library needs much more, so there is none.
+//! supplies. The C++ library needs much more, so C++ goes to zig, which builds LLVM's.
 
 use std::process::Command;
 
@@ -12,12 +12,14 @@ use crate::catalog::{Debian, Libc, Target};
 use crate::model::error::{Context, Result};
 use crate::os::{files, process};
 use crate::store::Store;
+use crate::store::apt::suite_of;
 use crate::store::index::Follow;
 use crate::store::tree::Recipe;
 
 const GLUE: &str = include_str!("musl.c");
 /// Stands for the C++ library, or else the linker would take the one for glibc.
-const NO_CXX: &str = "ASSERT(0, \"Debian has no C++ library for musl; name your own `cc` and `cxx` under [tools]\");\n";
+const NO_CXX: &str =
+    "ASSERT(0, \"Debian has no C++ library for musl; the target's file needs [zig], or your own compilers\");\n";
 /// Stands for each of GCC's libraries. An unwinder in every object is sound, since each finds all objects' frames.
 const LIBGCC: &str = "GROUP(-l:gnu-libgcc.a -l:gnu-libgcc_eh.a -l:glue.a -lc)\n";
 
@@ -26,16 +28,16 @@ pub(super) struct DebianMusl;
 impl Toolchain for DebianMusl {
     fn compiler(&self, store: &Store, target: &Target) -> Option<Result<Compiler>> {
         let debian = target.debian.as_ref().filter(|debian| debian.libc == Libc::Musl)?;
-        let gnu = super::debian::fetch(store, target, debian, Follow::Everything);
-        Some(gnu.and_then(|gnu| retarget(store, &target.name, debian, gnu)))
+        let gnu = super::debian::fetch(store, target, debian);
+        Some(gnu.and_then(|gnu| retarget(store, target, debian, gnu)))
     }
 }
 
 /// Gives the form of `gnu`, which is Debian's compiler for glibc, that builds for musl.
-fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Compiler) -> Result<Compiler> {
-    let (what, packages) = (format!("musl for {target}"), vec!["musl".into(), "musl-dev".into()]);
+fn retarget(store: &Store, target: &Target, debian: &Debian, gnu: Compiler) -> Result<Compiler> {
+    let (what, packages) = (format!("musl for {}", target.name), vec!["musl".into(), "musl-dev".into()]);
     let recipe = Recipe { what, arch: Some(&debian.arch), packages, follow: Follow::Nothing, only: vec![] };
-    let (tree, packages) = store.tree(target, "musl", &recipe)?;
+    let (tree, packages) = store.adjusted_tree(suite_of(target), &target.name, "musl", &recipe, |_| Ok(()))?;
     let multiarch = debian.multiarch();
     let (headers, libraries) = (tree.join("usr/include").join(&multiarch), tree.join("usr/lib").join(&multiarch));
     let flags = |entry: &Utf8Path| {
@@ -46,12 +48,12 @@ fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Compiler) -> Resu
         flags.extend([entry.join("lib"), libraries.clone()].iter().map(|folder| format!("-B{folder}/")));
         flags
     };
-    let entry = store.entry(target, "musl-gcc", (&gnu, &tree, GLUE, LIBGCC, NO_CXX), |staging| {
+    let entry = store.entry(&target.name, "musl-gcc", (&gnu, &tree, GLUE, LIBGCC, NO_CXX), |staging| {
         let ask = |name| process::run(gnu.command().arg(format!("-print-file-name={name}"))).map(trimmed);
         for name in ["libgcc.a", "libgcc_eh.a"] {
             files::symlink(ask(name)?, staging.dir.join(format!("lib/gnu-{name}")))?;
         }
-        for name in ["libgcc.a", "libgcc_eh.a", "libgcc_s.so"] {
+        for name in ["libgcc.a", "libgcc_eh.a", "libgcc_s.so", "libunwind.a"] {
             files::write(staging.dir.join("lib").join(name), LIBGCC)?;
         }
         files::symlink(ask("libatomic.a")?, staging.dir.join("lib/libatomic.a"))?;
@@ -60,7 +62,7 @@ fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Compiler) -> Resu
         link_kernel_headers(&gnu, &staging.dir.join("include"))?;
 
         files::write(staging.dir.join("glue.c"), GLUE)?;
-        let mut compile = Command::new(&gnu.cc.program);
+        let mut compile = gnu.cc.command(&[], &[]);
         process::run(
             compile.args(["-c", "-O2", "-fPIC", "glue.c"]).args(flags(&staging.dir)).current_dir(&staging.dir),
         )?;
@@ -72,7 +74,17 @@ fn retarget(store: &Store, target: &str, debian: &Debian, gnu: Compiler) -> Resu
     // GCC compiles C++ under either name, and under this one does not ask for its library.
     let cc = Invocation { flags: flags(&entry), ..gnu.cc.clone() };
     // Asked for the other libraries, it would find those of its glibc twin.
-    Ok(Compiler { cxx: cc.clone(), cc, sysroot: Some(tree), run_time_libraries: &["libc.so"], versions, ..gnu })
+    Ok(Compiler {
+        cxx: cc.clone(),
+        cc,
+        sysroot: Some(tree),
+        run_time_libraries: &["libc.so"],
+        versions,
+        for_cxx: target.zig.clone().filter(|_| target.tools.cxx.is_none()),
+        // A library from rustup brings a musl of its own for static programs, and one that we built does not.
+        flags_for_built_std: vec!["-Clink-self-contained=no".into()],
+        ..gnu
+    })
 }
 
 fn trimmed(line: String) -> Utf8PathBuf {
