@@ -373,6 +373,9 @@ impl<'a> Request<'a, '_> {
         if target.os != Os::Linux && mode != Mode::User {
             return Ok(Err(Error::usage(format!("{name} is not Linux, so it has only user mode"))));
         }
+        if !target.has_rust && mode != Mode::User {
+            return Ok(Err(Error::usage(format!("{name} has no Rust for our agent, so it has only user mode"))));
+        }
         let lacks_packages = target.lacks_packages().filter(|_| *needs_packages);
         if let Some(reason) = lacks_packages.or_else(|| target.lacks_googletest().filter(|_| *needs_googletest)) {
             let help = "build the libraries with `everyarch exec`, and name their place with --prefix";
@@ -547,7 +550,7 @@ mod tests {
         assert_eq!(expand("aarch64", "", "all").unwrap(), (labels.map(String::from).into(), 2));
         assert_eq!(expand("aarch64", "", "Alignment").unwrap_err(), "aarch64 has no alignment checker");
         assert_eq!(expand("s390x", "", "all").unwrap_err(), "s390x has no stale-code checker");
-        assert_eq!(expand("all", "", "alignment").unwrap().0.len(), 2);
+        assert_eq!(expand("base", "", "alignment").unwrap().0.len(), 2);
         assert_eq!(expand("riscv64", "all", "alignment").unwrap().0.len(), 2);
         let check = Choice { check: vec![OrAll::One(Check::Alignment)], ..Choice::default() };
         for (file, omitted) in [("mode = 'user'", 0), ("cpu = 'all'", 1), ("mode = 'all'\npages = '64k'", 2)] {
@@ -558,9 +561,31 @@ mod tests {
     }
 
     #[test]
+    fn with_no_target_named_the_common_ones_run() {
+        assert_eq!(expand("", "", "", "").unwrap(), expand("common", "", "", "").unwrap());
+        assert_eq!(expand_with(&Choice::default(), "", "targets = 'mips'").unwrap().0, ["mips user/24kf"]);
+    }
+
+    #[test]
+    fn a_target_with_no_compiler_on_this_host_is_not_available() {
+        let (catalog, host) = (Catalog::load("/nonexistent".into()).unwrap(), "aarch64-unknown-linux-gnu".into());
+        let limits = Limits {
+            variant_targets: None,
+            needs_packages: false,
+            needs_googletest: false,
+            host,
+            fits: BTreeMap::new(),
+        };
+        let expand = |name: &str| Choice::default().expand(&catalog, &[name.into()], &Config::default(), &limits);
+        let reasons = Vec::from_iter(expand("linux").unwrap().omitted.into_iter().map(|omission| omission.reason));
+        assert_eq!(reasons, ["Debian has no tools for ppc64 on an aarch64 host"]);
+        assert_eq!(expand("windows").unwrap_err().fault, crate::model::error::Fault::Unavailable);
+    }
+
+    #[test]
     fn pages_pick_the_image() {
         assert_eq!(expand("ppc64le", "system", "", "").unwrap().0, ["ppc64le system/ppc64le-64k/power10"]);
-        assert_eq!(expand("all", "system", "", "16k").unwrap().0, ["aarch64 system/aarch64-16k/sve128"]);
+        assert_eq!(expand("common", "system", "", "16k").unwrap().0, ["aarch64 system/aarch64-16k/sve128"]);
         assert_eq!(
             expand("aarch64", "system", "neoverse-n1", "all").unwrap().0,
             ["aarch64 system/aarch64-4k/neoverse-n1"]
@@ -569,9 +594,9 @@ mod tests {
 
     #[test]
     fn only_an_all_forgives_a_cell_that_does_not_exist() {
-        assert_eq!(expand("loongarch64", "all", "", "").unwrap(), (vec!["loongarch64 user/lasx".into()], 1));
+        assert_eq!(expand("mips", "all", "", "").unwrap(), (vec!["mips user/24kf".into()], 1));
         let refusal = |targets, mode, cpus, pages| expand(targets, mode, cpus, pages).unwrap_err().message();
-        assert_eq!(refusal("loongarch64", "system", "", ""), "loongarch64 has no image, so it has no system mode");
+        assert_eq!(refusal("mips", "system", "", ""), "mips has no image, so it has no system mode");
         assert_eq!(refusal("riscv64", "system", "", "64k"), "riscv64 has no image with 64k pages");
         assert_eq!(refusal("riscv64", "user", "sv39", ""), "riscv64 has no cpu `sv39` in user mode");
         assert!(refusal("riscv64", "native", "", "").contains("cannot run natively"));

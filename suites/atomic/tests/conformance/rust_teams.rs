@@ -119,6 +119,14 @@ fn mismatches(pe: &Pe) -> Result<(), Error> {
     differs(world.split_strided(0, 1, 1 + odd).map(drop), "the size");
     differs(world.split_2d(odd).map(drop), "the width");
 
+    let team = world.split_strided(0, 1, pe.count())?.expect("every PE is in it");
+    if odd == 1 {
+        differs(team.destroy(), "the function");
+    } else {
+        differs(team.barrier(), "the function");
+        std::mem::forget(team);
+    }
+
     // A block that only one PE drops is freed in none, so the heaps stay alike.
     let block = pe.alloc::<u32>(1)?;
     if odd == 1 {

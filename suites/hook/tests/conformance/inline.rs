@@ -192,6 +192,8 @@ fn a_patch_may_cross_pages_and_their_protections_come_back() {
         let start = map(2);
         let (function, ours) = (start + size - 4, |page, _: &str| page == start || page == start + size);
         write_code(function, &code);
+        let open_files = || std::fs::read_dir("/proc/self/fd").unwrap().count();
+        let files_before = open_files();
         for writable in [None, Some(start), Some(start + size)] {
             protect(start, 2 * size, libc::PROT_READ | libc::PROT_EXEC);
             writable.inspect(|&page| protect(page, size, READ_WRITE | libc::PROT_EXEC));
@@ -201,6 +203,7 @@ fn a_patch_may_cross_pages_and_their_protections_come_back() {
             drop(hook);
             assert_eq!((bytes(function, code.len()), permissions(&ours)), (code.clone(), before));
         }
+        assert_eq!(open_files(), files_before);
         let trampoline = ORIGINAL.get() as usize & !(size - 1);
         assert_eq!(permissions(&|page, _| page == trampoline)[0].1, "r-xp");
     });
@@ -354,6 +357,15 @@ fn neighbours_are_hooked_at_the_same_time() {
         }
         drop(hooks);
         assert_eq!(originals.iter().map(|original| unsafe { original.get()(5) }).collect::<Vec<_>>(), plain);
+    });
+    // One function starts right where the patch of another ends: each is just a jump to a `ret`.
+    #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
+    apart(|| {
+        static SECOND: Original<Unary> = Original::new();
+        let first = map(1);
+        write_code(first, &[0xe9, 5, 0, 0, 0, 0xe9, 0, 0, 0, 0, 0xc3]);
+        let _first = hook(first).unwrap();
+        unsafe { InlineHook::install(first + 5, with_bonus as Unary, &SECOND) }.unwrap();
     });
 }
 

@@ -38,7 +38,11 @@ pub(crate) fn strtold(function: Callee) -> Verdict {
         match format {
             Format::X87 => (second << 64 | first) & ((1 << 80) - 1),
             // Sixteen unused bits lie between the exponent and the significand.
-            Format::Motorola => first >> 48 << 64 | (first & 0xffff_ffff) << 32 | second >> 32,
+            Format::Motorola => {
+                // In an infinity or a NaN, the leading bit may be anything.
+                let leading = u128::from(first >> 48 & 0x7fff == 0x7fff) << 63;
+                first >> 48 << 64 | (first & 0xffff_ffff) << 32 | second >> 32 | leading
+            }
             Format::DoubleDouble => first << 64 | if second == 1 << 63 { 0 } else { second },
             Format::Binary128 if traits.is_big_endian => first << 64 | second,
             Format::Binary128 => second << 64 | first,

@@ -83,7 +83,11 @@ pub(super) fn command(
     let helpers = records.join("helpers");
     let mut names = [Role::Record, Role::Rustdoc, Role::Keep, Role::Unmerge].map(Role::name).to_vec();
     for tool in [Tool::Rustc, Tool::Rustdoc] {
-        let flags = Vec::from_iter(kit.built_std.iter().map(|std| format!("--sysroot={std}")));
+        let mut flags = Vec::from_iter(kit.built_std.iter().map(|std| format!("--sysroot={std}")));
+        // A standard library that we built brings no start files of musl's.
+        if kit.built_std.is_some() && target.libc.as_deref() == Some("musl") {
+            flags.push("-Clink-self-contained=no".into());
+        }
         let program = format!("{TOOLCHAIN}/bin/{}", tool.name()).into();
         Wrapper::Rust { program, triple: target.triple.clone(), flags, profiler: None }
             .write(&helpers.join("roles"), tool)?;
