@@ -44,6 +44,7 @@ const FAULTS: &[Fault] = &[
     ("shmem_alltoallsmem", "at least 1", |f, heap| call!(f, WORLD, heap, heap, 1isize, 0isize, 1usize)),
     ("shmem_team_sync", "team is not valid", |f, _| call!(f, WORLD + 2)),
     ("shmem_team_destroy", "predefined", |f, _| call!(f, WORLD)),
+    ("shmem_ctx_destroy", "the default context", |f, _| call!(f, WORLD)),
     ("shmem_putmem_signal", "2 is not a SHMEM_SIGNAL_", |f, heap| call!(f, heap, heap, 0usize, heap, 1u64, 2, 0)),
     ("shmem_put8_signal", "overlap", |f, heap| call!(f, heap.wrapping_add(7), heap, 1usize, heap, 1u64, 0, 0)),
     ("shmem_signal_fetch", "is not symmetric", |f, _| call!(f, &0u64)),
