@@ -48,7 +48,7 @@ pub(crate) fn text(name: &str, triple: &str, catalog: &Catalog, known: &Knowledg
         return Err(Error::usage(format!("{triple} is not a Linux target")));
     }
     let head = format!("# `everyarch doctor {name}` checks this file, and says what to fix first.\nversion = 1\n");
-    if let Some(base) = catalog.targets.iter().find(|target| target.triple == triple) {
+    if let Some(base) = catalog.targets.iter().find(|target| target.triple == triple && target.has_rust) {
         return Ok(format!(
             "{head}triple = \"{triple}\"\n# Each key or table that is added here takes the place of that target's.\n\
              extends = \"{}\"\n\n# [[cpu]]\n# name = \"mine\"\n# qemu = \"{}\"\n",

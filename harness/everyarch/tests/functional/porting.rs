@@ -58,12 +58,13 @@ fn a_file_may_extend_one_that_sorts_after_it() {
 }
 
 #[test]
-fn musl_programs_are_dynamic_unwind_and_start_each_other() {
+fn dynamic_musl_programs_unwind_and_start_each_other() {
     let project = Project::with_lib(
         r#"#[test] fn loader() { assert!(std::fs::read_to_string("/proc/self/maps").unwrap().contains("ld-musl")) }
         #[test] #[should_panic] fn unwinds() { panic!() }
         #[test] fn child() { assert!(std::process::Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap().status.success()) }"#,
     );
+    project.write(".cargo/config.toml", "[build]\nrustflags = [\"-Ctarget-feature=-crt-static\"]");
     let line = format!("test {}-musl", crate::project::host());
     let ran = project.run(&line);
     ran.exits(0).outcomes(&[("loader", "pass"), ("unwinds", "pass"), ("child", "pass")]);

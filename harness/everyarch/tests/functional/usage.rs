@@ -14,9 +14,9 @@ fn unknown_names_get_the_nearest() {
         .says("riscv64 has no cpu named `vlen265`")
         .says("did you mean `vlen256`?");
     project.run("test riscv64 -p dmeo").exits(2).says("did you mean `demo`?");
-    project.run("test").exits(2).says("no target was named");
+    project.run("test comon").exits(2).says("did you mean `common`");
     project.run("test riscv64 --timeout 0").exits(2).says("positive");
-    project.run("test loongarch64 --mode system").exits(2).says("loongarch64 has no image");
+    project.run("test mips --mode system").exits(2).says("mips has no image");
     project.run("test riscv64 --mode user --pages 64k").exits(2).says("--mode system");
     Project::empty().run("test riscv64").exits(2).says("no Cargo.toml");
 }
