@@ -141,9 +141,10 @@ mod tests {
 
     #[test]
     fn its_flush_succeeds_only_where_it_knows_how() {
-        let is_known = ["mips", "arm", "x86", "powerpc", "riscv32", "sparc"]
-            .iter()
-            .any(|isa| std::env::consts::ARCH.starts_with(isa));
+        let is_known = matches!(
+            std::env::consts::ARCH,
+            "mips" | "mips32r6" | "mips64" | "mips64r6" | "arm" | "x86" | "powerpc" | "riscv32" | "sparc" | "sparc64"
+        );
         let code = detect as *const () as usize;
         // SAFETY: a function is mapped, and at least a byte long.
         let result = unsafe { flush_icache(code..code + 1) }.map_err(|error| error.kind());
