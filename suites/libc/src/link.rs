@@ -150,10 +150,12 @@ struct Linker<'a> {
 impl Linker<'_> {
     /// Gives the names of what the program can call.
     fn link_what_there_is(&self) -> io::Result<Vec<&'static str>> {
-        let mut compile = compiler();
-        compile.args(FLAGS).args(["-c", "-O2"]).args((!self.library.has_start()).then_some("-DOWN_START"));
-        let sources = ["main.c", "kernel.c"].map(|name| Path::new(SOURCES).join(name));
-        run(compile.args(sources).current_dir(self.folder))?;
+        // One at a time, since zig makes one object of all that it is given.
+        for (source, object) in [("main.c", "main.o"), ("kernel.c", "kernel.o")] {
+            let mut compile = compiler();
+            compile.args(FLAGS).args(["-c", "-O2"]).args((!self.library.has_start()).then_some("-DOWN_START"));
+            run(compile.arg(Path::new(SOURCES).join(source)).args(["-o", object]).current_dir(self.folder))?;
+        }
 
         let mut entries: Vec<_> = catalog::entries().collect();
         let mut said = self.link(&entries);
