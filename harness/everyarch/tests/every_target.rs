@@ -52,3 +52,15 @@ fn musl_has_a_cxx_library_for_programs_and_for_crates() {
     project.write("build.rs", "fn main() { cc::Build::new().cpp(true).file(\"a.cc\").compile(\"a\") }");
     project.run("test aarch64-musl").exits(0).outcomes(&[("catches", "pass")]);
 }
+
+#[test]
+fn googletest_runs_on_musl() {
+    let lists = "cmake_minimum_required(VERSION 3.22)\nproject(p CXX)\nenable_testing()\nfind_package(GTest CONFIG REQUIRED)\n\
+        include(GoogleTest)\nadd_executable(g g.cc)\ntarget_link_libraries(g GTest::gtest_main)\n\
+        gtest_discover_tests(g DISCOVERY_TIMEOUT 120)\n";
+    let cases =
+        "#include <gtest/gtest.h>\nTEST(A, Catches) { EXPECT_THROW(throw 1, int); }\nTEST(A, Fails) { FAIL(); }\n";
+    let project = Project::empty();
+    project.write("CMakeLists.txt", lists).write("g.cc", cases);
+    project.run("test riscv64-musl --cmake .").exits(1).outcomes(&[("A.Catches", "pass"), ("A.Fails", "fail")]);
+}

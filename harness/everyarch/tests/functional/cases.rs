@@ -88,5 +88,4 @@ fn cases_that_ctest_would_run_alone_do_not_fail_for_their_company() {
     ]);
     assert_eq!(ran.test("Own.Skips")["reason"], "(no device)");
     project.run("test mips --cmake . -- --skip Fails").exits(0);
-    project.run("test riscv64-musl --cmake .").exits(2).says("no C++ library");
 }

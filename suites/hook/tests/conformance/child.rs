@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,6 +23,33 @@ pub(crate) enum Ending {
 fn fork_lock() -> MutexGuard<'static, ()> {
     static LOCK: Mutex<()> = Mutex::new(());
     LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Forks until it has a child that can use paths. qemu-user 10.0 looks them up under a lock that it does not take at a
+/// fork, so a child waits for ever if another thread had it then. One that has got past it once is safe.
+fn fork() -> libc::pid_t {
+    const WAIT_MILLISECONDS: c_int = 10_000;
+    loop {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        let child = {
+            let _no_backtrace = fork_lock();
+            unsafe { libc::fork() }
+        };
+        assert!(child >= 0, "cannot fork: {}", std::io::Error::last_os_error());
+        if child == 0 {
+            unsafe { libc::access(c"/".as_ptr(), libc::F_OK) };
+            _ = writer.write(b"!");
+            return 0;
+        }
+        let mut ready = libc::pollfd { fd: reader.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        if unsafe { libc::poll(&mut ready, 1, WAIT_MILLISECONDS) } != 0 {
+            return child;
+        }
+        unsafe {
+            libc::kill(child, libc::SIGKILL);
+            libc::waitpid(child, null_mut(), 0);
+        }
+    }
 }
 
 /// How `case` ended, and what it wrote to standard error.
@@ -47,12 +74,7 @@ pub(crate) fn attempt(case: &dyn Fn()) -> (Ending, String) {
     let descriptor = unsafe { libc::memfd_create(c"stderr".as_ptr(), libc::MFD_CLOEXEC) };
     assert!(descriptor >= 0, "{}", std::io::Error::last_os_error());
     let (mut output, mut status) = (unsafe { File::from_raw_fd(descriptor) }, 0);
-    let forked = {
-        let _no_backtrace = fork_lock();
-        unsafe { libc::fork() }
-    };
-    match forked {
-        -1 => panic!("cannot fork: {}", std::io::Error::last_os_error()),
+    match fork() {
         0 => unsafe {
             IN_CHILD.store(true, Ordering::Relaxed);
             libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);

@@ -79,7 +79,7 @@ impl Invocation {
             Dialect::Gcc => _ = command.args(arguments).args(more),
             Dialect::Zig { cache } => {
                 let given = super::wrapper::expanded(arguments, super::wrapper::quoted_words);
-                zig::use_cache(command.args(given.iter().chain(&more).filter_map(zig::translate)), cache);
+                zig::use_cache(command.args(zig::translate_all(&[&given[..], &more].concat())), cache);
             }
         }
         command

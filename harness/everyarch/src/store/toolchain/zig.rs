@@ -130,8 +130,23 @@ pub(super) fn use_cache(command: &mut Command, cache: &Utf8Path) {
     command.env("ZIG_GLOBAL_CACHE_DIR", cache).env("ZIG_LOCAL_CACHE_DIR", cache);
 }
 
-/// What zig is to get for one argument of GCC's.
-pub(super) fn translate(word: &OsString) -> Option<OsString> {
+/// What zig is to get for GCC's arguments. It refuses `-rpath-link`, and its linker has no need of one.
+pub(super) fn translate_all(mut words: &[OsString]) -> Vec<OsString> {
+    let mut translated = Vec::new();
+    loop {
+        words = match words {
+            [first, option, _, _, rest @ ..] if first == "-Xlinker" && option == "-rpath-link" => rest,
+            [word, rest @ ..] if word.as_encoded_bytes().starts_with(b"-Wl,-rpath-link,") => rest,
+            [word, rest @ ..] => {
+                translated.extend(translate(word));
+                rest
+            }
+            [] => return translated,
+        }
+    }
+}
+
+fn translate(word: &OsString) -> Option<OsString> {
     // It has its own libraries, and would build them all again for a stripped program.
     const UNWANTED: [&str; 11] = [
         "-nodefaultlibs",
