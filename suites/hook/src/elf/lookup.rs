@@ -106,7 +106,9 @@ mod tests {
         let (code, data) = own_addresses();
         let object = Object::containing(code).unwrap();
         assert!(object.text_at(code).is_some_and(|text| text.contains(&code) && !text.contains(&data)));
-        assert!(object.contains(data) && object.text_at(data).is_none());
+        assert!(object.contains(data));
+        // SPARC's PLT is code in the data segment.
+        assert_eq!(object.text_at(data).is_some(), cfg!(any(target_arch = "sparc", target_arch = "sparc64")));
     }
 
     #[test]
