@@ -365,7 +365,7 @@ fn neighbours_are_hooked_at_the_same_time() {
         let first = map(1);
         write_code(first, &[0xe9, 5, 0, 0, 0, 0xe9, 0, 0, 0, 0, 0xc3]);
         let _first = hook(first).unwrap();
-        unsafe { InlineHook::install(first + 5, with_bonus as Unary, &SECOND) }.unwrap();
+        let _second = unsafe { InlineHook::install(first + 5, with_bonus as Unary, &SECOND) }.unwrap();
     });
 }
 
