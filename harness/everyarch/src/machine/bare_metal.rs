@@ -57,10 +57,8 @@ struct Semihosted {
 fn configuration(arguments: &[OsString]) -> OsString {
     let mut text = b"enable=on,target=native,chardev=console".to_vec();
     for argument in arguments {
-        text.extend(b",arg=");
-        for &byte in argument.as_encoded_bytes() {
-            text.extend(std::iter::repeat_n(byte, if byte == b',' { 2 } else { 1 }));
-        }
+        text.push(b',');
+        text.extend(super::option_part("arg", argument.as_ref()));
     }
     OsString::from_vec(text)
 }

@@ -172,6 +172,12 @@ fn backend(cell: &Cell<'_>) -> &'static dyn Backend {
     }
 }
 
+/// `key=value`, as one part of a QEMU option.
+fn option_part(key: &str, value: &Path) -> Vec<u8> {
+    let pieces: Vec<_> = value.as_os_str().as_encoded_bytes().split(|byte| *byte == b',').collect();
+    [key.as_bytes(), b"=", &pieces.join(&b",,"[..])].concat()
+}
+
 /// For a backend that is not QEMU, and so has only the cpus of the target's file.
 fn refuse_other_cpu(cell: &Cell<'_>) -> Result<()> {
     if cell.cpu.pinned { Ok(()) } else { Err(cell.unknown_cpu()) }

@@ -8,7 +8,7 @@ mod read;
 mod record;
 
 use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8PathBuf;
@@ -36,21 +36,15 @@ fn beside(ticket: &Path, ending: &str) -> PathBuf {
     ticket.with_added_extension(ending)
 }
 
-/// `key=value`, as one part of a QEMU option.
-fn part(key: &str, value: &Path) -> Vec<u8> {
-    let pieces: Vec<_> = value.as_os_str().as_bytes().split(|byte| *byte == b',').collect();
-    [key.as_bytes(), b"=", &pieces.join(&b",,"[..])].concat()
-}
-
 impl Plugin {
     /// The value of QEMU's `-plugin` for a program with this `ticket`.
     pub(super) fn option(&self, ticket: &Path) -> OsString {
         let Plugin { library, check, schedule: Schedule { seed, rate }, .. } = self;
         let parts = [
-            part("file", library.as_ref()),
+            super::option_part("file", library.as_ref()),
             format!("check={check},seed={seed},rate={rate}").into_bytes(),
-            part("report", &beside(ticket, "report")),
-            part("state", &beside(ticket, "state")),
+            super::option_part("report", &beside(ticket, "report")),
+            super::option_part("state", &beside(ticket, "state")),
         ];
         OsString::from_vec(parts.join(&b','))
     }
